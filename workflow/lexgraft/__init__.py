@@ -1,0 +1,1 @@
+"""Measure what an encoder trained on one language carries over to another."""

@@ -1,0 +1,1 @@
+"""A model is an encoder, a lexicon and a head."""

@@ -1,0 +1,1 @@
+"""Small classifiers on a frozen model's hidden states."""

@@ -1,0 +1,1 @@
+"""Config, planner and store. Nothing here imports torch."""

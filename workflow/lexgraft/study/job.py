@@ -1,0 +1,40 @@
+"""A job: one run of one stage script, named by a hash of all that decides its result."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a job's requests for memory, time and GPUs follow from. Not part of its hash."""
+
+    flops: float = 0
+    parameters: int = 0
+    extra_bytes: int = 0
+    gpus: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    stage: str
+    script: str
+    name: str
+    digest: str
+    settings: dict[str, Any]
+    seed: int | None = None
+    inputs: dict[str, "Job"] = field(default_factory=dict)
+    cost: Cost = Cost()
+
+    @property
+    def id(self) -> str:
+        """The artifact's path within the store."""
+        return f"{self.stage}/{self.name}-{self.digest}"
+
+
+@dataclass(frozen=True)
+class Node:
+    """A job as one study names it. Equal jobs under other names are other nodes."""
+
+    job: Job
+    labels: dict[str, Any]
+    """Key columns of `metrics.parquet` for this job's rows, swept settings included."""

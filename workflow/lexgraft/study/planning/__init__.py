@@ -1,0 +1,1 @@
+"""Turns each section of a study into jobs."""

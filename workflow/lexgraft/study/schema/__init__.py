@@ -1,0 +1,1 @@
+"""The config models: the one source of defaults, checks and the reference page."""

@@ -1,0 +1,34 @@
+"""What a stage script sees of its job."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+SettingsT = TypeVar("SettingsT", bound=BaseModel)
+
+
+@dataclass
+class Work:
+    values: dict[str, Any]
+    seed: int
+    inputs: dict[str, Path]
+    """Finished artifacts, by role."""
+    output: Path
+    """An empty folder, published as the artifact when the script returns."""
+    scratch: Path
+    """Outlives a kill, and is deleted on publication."""
+    metrics: list[dict[str, Any]] = field(default_factory=list)
+    facts: dict[str, Any] = field(default_factory=dict)
+    """JSON values for the manifest, such as device, precision and counts of dropped rows."""
+
+    def settings(self, model: type[SettingsT]) -> SettingsT:
+        return model.model_validate(self.values)
+
+    def record(self, metric: str, value: float, **keys: Any) -> None:
+        """Add a row to the job's metrics. `keys` are columns such as `split`, `layer` and `n`."""
+        self.metrics.append({"metric": metric, "value": float(value), "condition": "model", **keys})
+
+    def progress(self, done: int, total: int, loss: float | None = None) -> None:
+        """Say how far the job is. Cheap enough to call on every step."""
