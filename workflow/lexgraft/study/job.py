@@ -27,7 +27,7 @@ class Job:
 
     @property
     def id(self) -> str:
-        """The artifact's path within the store."""
+        """The artifact's path within the store, unless another name built it first."""
         return f"{self.stage}/{self.name}-{self.digest}"
 
 

@@ -1,13 +1,16 @@
 """The table of jobs that a study expands to."""
 
-import hashlib
-import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
 
+from lexgraft.study.fingerprint import code_fingerprint, digest
 from lexgraft.study.job import Cost, Job, Node
+from lexgraft.study.schema.files import identity
+
+LONGEST_NAME = 80
 
 
 @dataclass
@@ -30,10 +33,30 @@ class Plan:
     ) -> Node:
         """Add a job, or give a second name to an equal one."""
         inputs = inputs or {}
-        values = settings.model_dump(mode="json")
-        identity = [script, values, seed, {role: job.digest for role, job in inputs.items()}]
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:12]
-        job = Job(stage, script, name, digest, values, seed, inputs, cost or Cost())
-        node = Node(self.jobs.setdefault(digest, job), labels)
+        # Without None values, a new optional setting leaves earlier hashes as they are.
+        decisive = _whole_numbers(identity(settings.model_dump(mode="json", exclude_none=True)))
+        upstream = {role: job.digest for role, job in inputs.items()}
+        key = digest([stage, script, decisive, seed, upstream, code_fingerprint(script)])
+        if key not in self.jobs:
+            values = settings.model_dump(mode="json")
+            self.jobs[key] = Job(
+                stage, script, _folder_name(name), key, values, seed, inputs, cost or Cost()
+            )
+        node = Node(self.jobs[key], labels)
         self.nodes.append(node)
         return node
+
+
+def _whole_numbers(values: Any) -> Any:
+    """`1` and `1.0` are the same setting."""
+    if isinstance(values, dict):
+        return {key: _whole_numbers(value) for key, value in values.items()}
+    if isinstance(values, list):
+        return [_whole_numbers(value) for value in values]
+    return int(values) if isinstance(values, float) and values.is_integer() else values
+
+
+def _folder_name(name: str) -> str:
+    """Plain ASCII, which every file system, shell and scheduler leaves as it is."""
+    plain = re.sub(r"[^A-Za-z0-9_.+-]+", "_", name.replace("/", "."))
+    return plain[:LONGEST_NAME].strip(".-+") or "job"

@@ -1,5 +1,6 @@
 """What a stage script sees of its job."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +23,7 @@ class Work:
     metrics: list[dict[str, Any]] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     """JSON values for the manifest, such as device, precision and counts of dropped rows."""
+    on_progress: Callable[[int, int, float | None], None] | None = None
 
     def settings(self, model: type[SettingsT]) -> SettingsT:
         return model.model_validate(self.values)
@@ -32,3 +34,5 @@ class Work:
 
     def progress(self, done: int, total: int, loss: float | None = None) -> None:
         """Say how far the job is. Cheap enough to call on every step."""
+        if self.on_progress:
+            self.on_progress(done, total, loss)

@@ -1,0 +1,28 @@
+"""A job as plain JSON, so that it runs as planned whatever happens to the config meanwhile."""
+
+from pathlib import Path
+from typing import Any
+
+from lexgraft.study.fingerprint import code_fingerprint, module_digests
+from lexgraft.study.job import Job
+from lexgraft.study.manifest import write_json
+from lexgraft.study.store import Store
+
+Frozen = dict[str, Any]
+
+
+def freeze(job: Job, store: Store, path: Path, jobs_per_gpu: int = 1) -> None:
+    frozen = {
+        "id": job.id,
+        "script": job.script,
+        "settings": job.settings,
+        "seed": job.seed,
+        "inputs": {role: source.id for role, source in job.inputs.items()},
+        "code": code_fingerprint(job.script),
+        "modules": module_digests(job.script),
+        "store": str(store.root.absolute()),
+        "gpus": job.cost.gpus,
+        "jobs_per_gpu": jobs_per_gpu,
+    }
+    # The order of keys is not in the hash, so it must not reach the script either.
+    write_json(path, frozen, sort_keys=True)

@@ -1,0 +1,157 @@
+"""Runs one frozen job: lock, prepare, call the stage script, publish."""
+
+import importlib
+import logging
+import platform
+import sys
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+from lexgraft.errors import UserError
+from lexgraft.running.frozen import Frozen
+from lexgraft.running.locks import holding
+from lexgraft.running.progress import PROGRESS, ProgressWriter
+from lexgraft.study.manifest import (
+    FORMAT,
+    MANIFEST,
+    METRICS,
+    describe_files,
+    read_json,
+    write_json,
+)
+from lexgraft.study.schema.files import DataFile, PretrainedModel, referred_to
+from lexgraft.study.store import Artifact, Store, digest_of, remove_folder
+from lexgraft.study.work import Work
+
+log = logging.getLogger(__name__)
+
+PACKAGES = ("lexgraft", "torch", "transformers", "tokenizers", "safetensors", "numpy", "pyarrow")
+OUTCOME = "outcome.json"
+
+
+def run_job(frozen_file: Path, compute: Callable[[Path], None] | None = None) -> None:
+    """Make sure that the store holds the job's artifact, made from its present inputs."""
+    job = read_json(frozen_file)
+    store, folder = _store(job), _work_folder(job)
+    with holding(store.lock_file(folder.name), f"waiting for another process to end {job['id']}"):
+        inputs = _open_inputs(job)
+        artifact = store.open(store.locate(job["id"]))
+        if artifact and artifact.was_made_from(inputs):
+            log.info("%s is already finished", artifact.id)
+            return
+        upstream = _upstream(inputs)
+        _prepare(job, upstream)
+        started = time.monotonic()
+        (compute or run_script)(frozen_file)
+        if _upstream(_open_inputs(job)) != upstream:
+            raise UserError(f"an input of {job['id']} was rebuilt while it ran. Run again")
+        _write_manifest(job, upstream, time.monotonic() - started)
+        store.publish(folder / "output", job["id"])
+
+
+def run_script(frozen_file: Path, rank: int = 0) -> None:
+    """Call the stage script in a prepared work folder. Only rank 0's results are kept."""
+    job = read_json(frozen_file)
+    folder = _work_folder(job)
+    output = folder / ("output" if rank == 0 else f"output-{rank}")
+    output.mkdir(exist_ok=True)
+    inputs = {role: _store(job).locate(source) for role, source in job["inputs"].items()}
+    progress = ProgressWriter(folder, job["id"]) if rank == 0 else None
+    work = Work(
+        job["settings"], job["seed"] or 0, inputs, output, folder / "scratch", on_progress=progress
+    )
+    importlib.import_module(f"lexgraft.stages.{job['script']}").run(work)
+    if rank == 0:
+        _write_metrics(work.metrics, output / METRICS)
+        write_json(folder / OUTCOME, {"facts": work.facts, "packages": _package_versions()})
+
+
+def _store(job: Frozen) -> Store:
+    return Store(Path(job["store"]))
+
+
+def _work_folder(job: Frozen) -> Path:
+    return _store(job).work_folder(digest_of(job["id"]))
+
+
+def _open_inputs(job: Frozen) -> dict[str, Artifact]:
+    store, inputs = _store(job), {}
+    for role, source in job["inputs"].items():
+        artifact = store.open(store.locate(source))
+        if artifact is None:
+            raise UserError(f"{job['id']} needs {source}, which has left the store. Run again")
+        inputs[role] = artifact
+    return inputs
+
+
+def _upstream(inputs: dict[str, Artifact]) -> dict[str, Any]:
+    return {role: {"id": found.id, "checksum": found.checksum} for role, found in inputs.items()}
+
+
+def _prepare(job: Frozen, upstream: dict[str, Any]) -> None:
+    """Empty the output, and keep the saved state only if this attempt continues the last one."""
+    folder = _work_folder(job)
+    flag = _store(job).forced_flag(folder.name)
+    attempt = {
+        "inputs": {role: entry["checksum"] for role, entry in upstream.items()},
+        "forced": flag.read_text() if flag.exists() else None,
+    }
+    record = folder / "attempt.json"
+    if not record.exists() or read_json(record) != attempt:
+        record.unlink(missing_ok=True)
+        remove_folder(folder / "scratch")
+    for output in folder.glob("output*"):
+        remove_folder(output)
+    (folder / "scratch").mkdir(parents=True, exist_ok=True)
+    write_json(record, attempt)
+    write_json(folder / PROGRESS, {"id": job["id"]})
+
+
+def _write_metrics(rows: list[dict[str, Any]], path: Path) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    names = dict.fromkeys(["metric", "value", *(name for row in rows for name in row)])
+    pq.write_table(pa.table({name: [row.get(name) for row in rows] for name in names}), path)
+
+
+def _package_versions() -> dict[str, str]:
+    versions = {"python": platform.python_version()}
+    for name in PACKAGES:
+        try:
+            if name in sys.modules:
+                versions[name] = version(name)
+        except PackageNotFoundError:
+            continue  # A conda environment runs lexgraft from its source.
+    return versions
+
+
+def _checksum(source: DataFile | PretrainedModel) -> str:
+    return source.sha256 if isinstance(source, DataFile) else source.version
+
+
+def _write_manifest(job: Frozen, upstream: dict[str, Any], seconds: float) -> None:
+    folder = _work_folder(job)
+    outcome = read_json(folder / OUTCOME)
+    manifest = {
+        "format": FORMAT,
+        "script": job["script"],
+        "settings": job["settings"],
+        "seed": job["seed"],
+        "upstream": upstream,
+        "data": {str(source.path): _checksum(source) for source in referred_to(job["settings"])},
+        "code": job["code"],
+        "modules": job["modules"],
+        "packages": outcome["packages"],
+        "device": outcome["facts"].get("device", "cpu"),
+        "precision": outcome["facts"].get("precision"),
+        "seconds": round(seconds, 3),
+        "finished": datetime.now(UTC).isoformat(),
+        "facts": outcome["facts"],
+        **describe_files(folder / "output"),
+    }
+    write_json(folder / "output" / MANIFEST, manifest)
