@@ -1,0 +1,156 @@
+"""Download the files and models that dumped settings refer to."""
+
+import gzip
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections import defaultdict
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from lexgraft.errors import UserError
+from lexgraft.study.checksums import content_sha256
+from lexgraft.study.schema.files import DataFile, PretrainedModel, referred_to
+
+TIMEOUT_SECONDS = 60
+ATTEMPTS = 3
+GZIP_MAGIC = b"\x1f\x8b"
+MOST_FILES_SHOWN = 5
+
+
+def missing(values: Any) -> list[DataFile | PretrainedModel]:
+    """What `fetch` would download. `values` may be one job's settings or a list of many."""
+    items = {item.path: item for item in referred_to(values)}
+    return [item for item in items.values() if not _is_there(item)]
+
+
+def fetch(values: Any) -> None:
+    by_url: dict[str, list[DataFile]] = defaultdict(list)
+    faults = []
+    for item in missing(values):
+        if isinstance(item, DataFile) and item.url:
+            by_url[item.url].append(item)
+        elif isinstance(item, PretrainedModel) and item.hub_files:
+            faults += _fetch_model(item)
+        else:
+            faults.append(f"{item.path} has gone since the study was planned")
+    unreachable: dict[str, str] = {}
+    for url, files in by_url.items():
+        faults += _fetch_files(url, files, unreachable)
+    if faults:
+        hidden = len(faults) - MOST_FILES_SHOWN
+        raise UserError(
+            "\n".join(faults[:MOST_FILES_SHOWN] + [f"... and {hidden} more"] * (hidden > 0))
+        )
+
+
+def _is_there(item: DataFile | PretrainedModel) -> bool:
+    if isinstance(item, DataFile):
+        return item.path.is_file()
+    return item.path.is_dir() and all((item.path / name).is_file() for name in item.hub_files)
+
+
+def _fetch_model(model: PretrainedModel) -> list[str]:
+    from lexgraft.study import hub
+
+    try:
+        hub.download_model(model.name, model.version, model.hub_files)
+    except ValueError as error:
+        return [str(error)]
+    return []
+
+
+def _fetch_files(url: str, files: list[DataFile], unreachable: dict[str, str]) -> list[str]:
+    """One download serves all members of an archive. A host that is down is tried only once."""
+    host = urlsplit(url).netloc
+    downloads = files[0].path.parents[1]
+    try:
+        if host in unreachable:
+            raise ConnectionError(unreachable[host])
+        downloads.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=downloads, prefix=".") as folder:
+            download = _download(url, Path(folder))
+            for file in files:
+                _publish(download, file, Path(folder, "unpacked"))
+    except (
+        OSError,
+        ValueError,
+        EOFError,
+        zlib.error,
+        tarfile.TarError,
+        zipfile.BadZipFile,
+    ) as error:
+        if isinstance(error, ConnectionError):
+            unreachable[host] = str(error)
+        return [_advice(file, error) for file in files if not file.path.is_file()]
+    return []
+
+
+def _advice(file: DataFile, error: Exception) -> str:
+    origin = f"{file.member} in {file.url}" if file.member else file.url
+    return (
+        f"Could not get {file.path.name} from {origin}: {error}. "
+        f"You can put the file at {file.home} yourself, plain or gzipped."
+    )
+
+
+def _download(url: str, folder: Path) -> Path:
+    # Imported late: most calls have nothing to download.
+    import requests
+
+    from lexgraft.study import hub
+
+    if url.startswith("hf://"):
+        return hub.download_dataset_file(url, folder / "hub")
+    target = folder / "download"
+    retries = requests.adapters.Retry(
+        ATTEMPTS - 1, backoff_factor=0.2, status_forcelist=(429, 502, 503)
+    )
+    try:
+        with requests.Session() as session, target.open("wb") as stream:
+            session.mount(url, requests.adapters.HTTPAdapter(max_retries=retries))
+            response = session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
+            if not response.ok:
+                raise ValueError(f"the server answered {response.status_code} {response.reason}")
+            stream.writelines(response.iter_content(2**20))
+    except (requests.ConnectionError, requests.Timeout) as error:
+        raise ConnectionError("no connection to the server") from error
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise ValueError("the download broke off") from error
+    return target
+
+
+def _publish(download: Path, file: DataFile, unpacked: Path) -> None:
+    """Only a file with the pinned checksum leaves the temporary folder."""
+    _unpack(download, file, unpacked)
+    if (found := content_sha256(unpacked)) != file.sha256:
+        raise ValueError(f"its SHA-256 is {found}, not the pinned {file.sha256}, so it was deleted")
+    file.path.parent.mkdir(exist_ok=True)
+    unpacked.replace(file.path)
+
+
+def _unpack(download: Path, file: DataFile, target: Path) -> None:
+    """Members are streamed to `target`, so the paths in an archive are never written to."""
+    with ExitStack() as stack:
+        source: Any
+        try:
+            if not file.member:
+                source = stack.enter_context(download.open("rb"))
+            elif zipfile.is_zipfile(download):
+                source = stack.enter_context(zipfile.ZipFile(download)).open(file.member)
+            elif tarfile.is_tarfile(download):
+                source = stack.enter_context(tarfile.open(download)).extractfile(file.member)
+            else:
+                raise ValueError("it is neither a zip nor a tar archive")
+        except KeyError:
+            source = None
+        if source is None:
+            raise ValueError("the archive has no such file")
+        if source.peek(2).startswith(GZIP_MAGIC):
+            source = stack.enter_context(gzip.open(source))
+        with target.open("wb") as stream:
+            shutil.copyfileobj(source, stream)

@@ -1,0 +1,41 @@
+"""Read a config file into a study."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from lexgraft.errors import UserError
+from lexgraft.study.faults import describe, refusal
+from lexgraft.study.locating import Locator
+from lexgraft.study.schema.study import Places, Study
+from lexgraft.study.sources import read_pins
+from lexgraft.study.yaml_files import read_yaml
+
+
+def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
+    """`overrides` are those of `--config`: laid over the file, mapping by mapping."""
+    raw = read_yaml(path)
+    if not isinstance(raw, dict):
+        raise UserError(f"{path}: expected keys such as `study`, `languages` and `encoders`")
+    return parse_study(_merged(raw, overrides or {}), str(path))
+
+
+def parse_study(raw: dict[str, Any], origin: str = "the config") -> Study:
+    try:
+        with _locator(raw).in_use():
+            return Study.model_validate(raw)
+    except ValidationError as error:
+        raise refusal(origin, describe(error, raw)) from None
+
+
+def _locator(raw: dict[str, Any]) -> Locator:
+    given = {key: raw[key] for key in Places.model_fields if raw.get(key) is not None}
+    places = Places.model_validate(given)
+    return Locator(places.data_dir, places.store_dir, read_pins(places.sources))
+
+
+def _merged(base: Any, override: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return base | {key: _merged(base.get(key), value) for key, value in override.items()}

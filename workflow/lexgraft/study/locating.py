@@ -1,0 +1,166 @@
+"""Turn the paths, globs and model names of a config into records with checksums."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from lexgraft.study import hub
+from lexgraft.study.checksums import Checksums, read_memo
+from lexgraft.study.globs import glob_matches
+from lexgraft.study.names import near_match
+from lexgraft.study.schema.files import DataFile
+from lexgraft.study.schema.sources import Pin
+
+MODEL_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".parquet")
+RECORDS_OF_A_RUN = ("manifest.json", "metrics.parquet")
+
+_CURRENT: ContextVar["Locator"] = ContextVar("locator")
+
+
+def current_locator() -> "Locator":
+    """The locator of the study being read; for settings made outside one, of the working folder."""
+    return _CURRENT.get(None) or Locator(Path(), None)
+
+
+class Locator:
+    def __init__(self, data_dir: Path, store: Path | None, pins: Sequence[Pin] = ()) -> None:
+        self.data_dir = data_dir.resolve()
+        self.store = store.resolve() if store else None
+        self.pins = {_plain(self._absolute(pin.path)): pin for pin in pins}
+        self.checksums = Checksums(self.store)
+        self._answers: dict[tuple[Any, ...], Any] = {}
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        token = _CURRENT.set(self)
+        try:
+            yield
+        finally:
+            _CURRENT.reset(token)
+            self.checksums.save()
+
+    def files(self, pattern: str) -> list[DataFile]:
+        return self._once(self._files, pattern)
+
+    def pinned(self, pin: Pin) -> DataFile:
+        return self._once(self._pinned, pin)
+
+    def model(self, name: str, revision: str | None) -> dict[str, Any]:
+        return self._once(self._model, name, revision)
+
+    def _once(self, find: Callable[..., Any], *arguments: Any) -> Any:
+        """A sweep asks for the same path thousands of times, and so meets the same fault."""
+        key = (find.__name__, *arguments)
+        if key not in self._answers:
+            try:
+                self._answers[key] = find(*arguments)
+            except (ValueError, OSError) as error:
+                self._answers[key] = str(error)
+        if isinstance(self._answers[key], str):
+            raise ValueError(self._answers[key])
+        return self._answers[key]
+
+    def _absolute(self, path: str) -> Path:
+        return Path(os.path.normpath(self.data_dir / Path(path).expanduser()))
+
+    def _files(self, pattern: str) -> list[DataFile]:
+        if pattern.startswith("hf://"):
+            return [self.pinned(pin) for pin in hub.dataset_pins(pattern, self.store)]
+        if "://" in pattern:
+            raise ValueError(f"an address needs a pin: {{path: ..., url: {pattern}, sha256: ...}}")
+        path = self._absolute(pattern)
+        # Tried as a plain name first, since a name may have brackets in it.
+        if _plain(path) in self.pins or _on_disk(path):
+            return [self._file(path)]
+        if paths := self._matches(pattern):
+            return [self._file(match) for match in paths]
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder. For the files in it, write `{Path(pattern)}/*`")
+        if glob.has_magic(pattern):
+            raise ValueError(
+                f"`{pattern}` matches no file (relative paths start at {self.data_dir})"
+            )
+        nearby = [*path.parent.glob("*"), *(pin for pin in self.pins if pin.parent == path.parent)]
+        match = near_match(path.name, (other.name for other in nearby))
+        raise ValueError(
+            f"there is no file {path}" + (f". Did you mean `{match}`?" if match else "")
+        )
+
+    def _matches(self, pattern: str) -> list[Path]:
+        """In one order, whether the files are plain, gzipped or still to be downloaded."""
+        pattern = str(_plain(Path(pattern).expanduser()))
+        found = {
+            self._absolute(name)
+            for form in (pattern, f"{pattern}.gz")
+            for name in glob.glob(form, root_dir=self.data_dir, recursive=True)  # noqa: PTH207
+        }
+        paths = {_plain(path): path for path in sorted(found, reverse=True) if not path.is_dir()}
+        whole = Path(os.path.normpath(Path(glob.escape(str(self.data_dir)), pattern)))
+        paths |= {path: path for path in self.pins if glob_matches(path, whole)}
+        return [paths[plain] for plain in sorted(paths)]
+
+    def _file(self, path: Path) -> DataFile:
+        if pin := self.pins.get(_plain(path)):
+            return self.pinned(pin)
+        path = _on_disk(path) or path
+        return DataFile(path=path, sha256=self.checksums.of(path), suffix=_suffix(path))
+
+    def _pinned(self, pin: Pin) -> DataFile:
+        home = self._absolute(pin.path)
+        record = {"sha256": pin.sha256, "suffix": _suffix(home)}
+        if path := _on_disk(home):
+            if (found := self.checksums.of(path)) != pin.sha256:
+                raise ValueError(
+                    f"{path} is not the pinned file: uncompressed, its SHA-256 is {found}, "
+                    f"not {pin.sha256}. Move it away, or change the pin"
+                )
+            return DataFile(path=path, **record)
+        if not pin.url:
+            raise ValueError(f"there is no file {home}, and its pin has no address to get it from")
+        path = (self.store or self.data_dir) / "downloads" / pin.sha256 / _plain(home).name
+        return DataFile(path=path, url=pin.url, member=pin.member, home=home, **record)
+
+    def _model(self, name: str, revision: str | None) -> dict[str, Any]:
+        folder = self._absolute(name)
+        if not folder.is_dir():
+            if not hub.is_repository_name(name):
+                raise ValueError(f"there is no folder {folder}")
+            return hub.model_record(name, revision, self.store)
+        if revision:
+            raise ValueError(f"{folder} is a folder, which has no `revision`")
+        return {
+            "name": name,
+            "path": folder,
+            "version": folder_version(folder, self.checksums),
+            "config": read_memo(folder / "config.json"),
+        }
+
+
+def folder_version(folder: Path, checksums: Checksums) -> str:
+    """A checksum of the files that a model is loaded from."""
+    names = sorted(
+        name
+        for name in glob.glob("**", root_dir=folder, recursive=True)  # noqa: PTH207
+        if name.endswith(MODEL_SUFFIXES) and name not in RECORDS_OF_A_RUN
+    )
+    hub.require_safetensors(str(folder), names)
+    listing = "".join(f"{checksums.of(folder / name)}  {name}\n" for name in names)
+    return hashlib.sha256(listing.encode()).hexdigest()
+
+
+def _plain(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _suffix(path: Path) -> str:
+    return _plain(path).suffix.lower()
+
+
+def _on_disk(path: Path) -> Path | None:
+    forms = (path, _plain(path), Path(f"{path}.gz"))
+    return next((form for form in forms if form.is_file()), None)

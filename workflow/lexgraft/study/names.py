@@ -1,0 +1,32 @@
+"""Look up the names that a config refers to."""
+
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from typing import Any, TypeVar
+
+from lexgraft.errors import UserError
+
+T = TypeVar("T")
+
+MOST_CHOICES_SHOWN = 12
+
+
+def look_up(mapping: Mapping[str, T], name: str, key_path: str) -> T:
+    if name not in mapping:
+        raise UserError(f"{key_path}: nothing defines `{name}`. {hint(name, mapping)}".strip())
+    return mapping[name]
+
+
+def near_match(name: Any, known: Iterable[Any]) -> str | None:
+    by_lower_case = {str(choice).lower(): str(choice) for choice in known}
+    matches = get_close_matches(str(name).lower(), by_lower_case, n=1)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def hint(name: Any, known: Iterable[Any]) -> str:
+    """A sentence with the choice nearest to `name`, or else with what there is to choose from."""
+    choices = [str(choice) for choice in known]
+    if match := near_match(name, choices):
+        return f"Did you mean `{match}`?"
+    shown = choices[:MOST_CHOICES_SHOWN] + ["..."] * (len(choices) > MOST_CHOICES_SHOWN)
+    return f"Choose from: {', '.join(shown)}." if choices else ""

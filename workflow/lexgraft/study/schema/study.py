@@ -1,0 +1,80 @@
+"""The top level of a config."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lexgraft.study.schema.base import Name, Settings, as_list, distinct
+from lexgraft.study.schema.embeddings import Embeddings
+from lexgraft.study.schema.encoders import Encoder
+from lexgraft.study.schema.entry import Entry
+from lexgraft.study.schema.finetuning import Finetuning
+from lexgraft.study.schema.languages import Language
+from lexgraft.study.schema.probes import Probe
+from lexgraft.study.schema.report import ReportSettings
+from lexgraft.study.schema.tasks import Task
+
+# Folders under results/ that are not a study's to write in.
+RESERVED_NAMES = ("store", "published")
+
+
+def _not_reserved(name: str) -> str:
+    if name.lower() in RESERVED_NAMES:
+        raise ValueError(f"results/{name}/ has another use; choose another name")
+    return name
+
+
+def _not_repeated(entry: Entry[Any]) -> Entry[Any]:
+    if entry.repeats > 1:
+        raise ValueError("`repeats` is for entries that train or probe, and this one does neither")
+    return entry
+
+
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Seeds = Annotated[
+    list[Seed], BeforeValidator(as_list), Field(min_length=1), AfterValidator(distinct)
+]
+
+
+class Places(Settings):
+    """What has to be known before any path can be resolved."""
+
+    data_dir: Folder = Path()
+    """Where relative paths of data files and models start. Nothing is written there."""
+    store_dir: Folder = Path("results/store")
+    """Where artifacts and downloads are kept. Studies with the same store share equal jobs."""
+    sources: Annotated[list[str], BeforeValidator(as_list)] = []
+    """Catalogues of pinned files: the name of a shipped one, or the path of your own YAML file."""
+
+
+class Study(Places):
+    study: Annotated[Name, AfterValidator(_not_reserved)]
+    """The study's name. Its results go to `results/<study>/`."""
+    seeds: Seeds = [0, 1, 2]
+    """Every encoder, and all that follows from it, is run once for each seed."""
+    jobs_per_gpu: int = Field(1, ge=1)
+    """How many local jobs may share one GPU."""
+    languages: dict[Name, Annotated[Entry[Language], AfterValidator(_not_repeated)]] = {}
+    """Text, from files or a generator, and its tokenizer."""
+    tasks: dict[Name, Annotated[Entry[Task], AfterValidator(_not_repeated)]] = {}
+    """Labelled data, by language."""
+    encoders: dict[Name, Entry[Encoder]] = {}
+    """Encoders trained here or taken pretrained: the stage `pretrain`."""
+    embeddings: dict[Name, Entry[Embeddings]] = {}
+    """Lexicons for a new language, learned on an encoder: the stage `embed`."""
+    finetuning: dict[Name, Entry[Finetuning]] = {}
+    """Task training: the stage `finetune`. The swaps follow from it."""
+    probes: dict[Name, Entry[Probe]] = {}
+    """Classifiers on a frozen model's layers: the stage `probe`."""
+    report: ReportSettings = Field(default_factory=ReportSettings)
+    """What the report compares."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_empty_sections(cls, raw: Any) -> Any:
+        """YAML reads a section whose entries are all commented out as null."""
+        if not isinstance(raw, dict):
+            return raw
+        return {key: value for key, value in raw.items() if value is not None}
