@@ -1,6 +1,7 @@
 """Checksums of data files, remembered so that a large file is read once."""
 
 import contextlib
+import glob
 import gzip
 import hashlib
 import json
@@ -11,6 +12,9 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+MODEL_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".parquet")
+RECORDS_OF_A_RUN = ("manifest.json", "metrics.parquet")
+
 
 def content_sha256(path: Path) -> str:
     """Of the uncompressed content, so that gzipping a file reruns nothing."""
@@ -19,6 +23,14 @@ def content_sha256(path: Path) -> str:
             return hashlib.file_digest(stream, "sha256").hexdigest()
     except (OSError, EOFError, zlib.error) as error:
         raise ValueError(f"cannot read {path}: {error}") from error
+
+
+def model_files(folder: Path) -> list[str]:
+    """The files that a model in a folder may be loaded from."""
+    names = glob.glob("**", root_dir=folder, recursive=True)  # noqa: PTH207
+    return sorted(
+        name for name in names if name.endswith(MODEL_SUFFIXES) and name not in RECORDS_OF_A_RUN
+    )
 
 
 def read_memo(path: Path) -> dict[str, Any]:
@@ -56,6 +68,10 @@ class Checksums:
             if settled:
                 self._known[str(path)] = self._new[str(path)] = [stamp, sha256]
         return sha256
+
+    def of_model(self, folder: Path) -> str:
+        listing = "".join(f"{self.of(folder / name)}  {name}\n" for name in model_files(folder))
+        return hashlib.sha256(listing.encode()).hexdigest()
 
     def save(self) -> None:
         if self._memo and self._new:

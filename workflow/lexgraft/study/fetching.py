@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lexgraft.errors import UserError
-from lexgraft.study.checksums import content_sha256
+from lexgraft.study.checksums import Checksums, content_sha256
 from lexgraft.study.schema.files import DataFile, PretrainedModel, referred_to
 
 TIMEOUT_SECONDS = 60
@@ -46,6 +46,22 @@ def fetch(values: Any) -> None:
         raise UserError(
             "\n".join(faults[:MOST_FILES_SHOWN] + [f"... and {hidden} more"] * (hidden > 0))
         )
+
+
+def check_unchanged(values: Any, store: Path) -> None:
+    """A queued job that read an edited file would keep its result under the old file's hash."""
+    checksums = Checksums(store)
+    for item in referred_to(values):
+        if not _is_there(item):
+            raise UserError(f"{item.path} is missing. Run the study again.")
+        if isinstance(item, DataFile):
+            same = checksums.of(item.path) == item.sha256
+        else:
+            same = bool(item.hub_files) or checksums.of_model(item.path) == item.version
+        if not same:
+            advice = "Delete it and run" if isinstance(item, DataFile) and item.url else "Run"
+            raise UserError(f"{item.path} has changed since planning. {advice} the study again.")
+    checksums.save()
 
 
 def _is_there(item: DataFile | PretrainedModel) -> bool:
@@ -126,31 +142,37 @@ def _download(url: str, folder: Path) -> Path:
 
 def _publish(download: Path, file: DataFile, unpacked: Path) -> None:
     """Only a file with the pinned checksum leaves the temporary folder."""
-    _unpack(download, file, unpacked)
+    _unpack(download, file.member, unpacked)
     if (found := content_sha256(unpacked)) != file.sha256:
         raise ValueError(f"its SHA-256 is {found}, not the pinned {file.sha256}, so it was deleted")
     file.path.parent.mkdir(exist_ok=True)
     unpacked.replace(file.path)
 
 
-def _unpack(download: Path, file: DataFile, target: Path) -> None:
+def _unpack(download: Path, member: str | None, target: Path) -> None:
     """Members are streamed to `target`, so the paths in an archive are never written to."""
     with ExitStack() as stack:
         source: Any
-        try:
-            if not file.member:
-                source = stack.enter_context(download.open("rb"))
-            elif zipfile.is_zipfile(download):
-                source = stack.enter_context(zipfile.ZipFile(download)).open(file.member)
-            elif tarfile.is_tarfile(download):
-                source = stack.enter_context(tarfile.open(download)).extractfile(file.member)
-            else:
-                raise ValueError("it is neither a zip nor a tar archive")
-        except KeyError:
-            source = None
-        if source is None:
-            raise ValueError("the archive has no such file")
+        if not member:
+            source = stack.enter_context(download.open("rb"))
+        elif zipfile.is_zipfile(download):
+            zipped = stack.enter_context(zipfile.ZipFile(download))
+            source = zipped.open(_full_name(member, zipped.namelist()))
+        elif tarfile.is_tarfile(download):
+            tarred = stack.enter_context(tarfile.open(download))
+            names = [entry.name for entry in tarred if entry.isfile()]
+            source = tarred.extractfile(_full_name(member, names))
+        else:
+            raise ValueError("it is neither a zip nor a tar archive")
         if source.peek(2).startswith(GZIP_MAGIC):
             source = stack.enter_context(gzip.open(source))
         with target.open("wb") as stream:
             shutil.copyfileobj(source, stream)
+
+
+def _full_name(member: str, names: list[str]) -> str:
+    """Archives often wrap their files in a folder, which a pin may leave out."""
+    matches = [name for name in names if f"/{name}".endswith(f"/{member}")]
+    if not matches:
+        raise ValueError("the archive has no such file")
+    return min(matches, key=len)

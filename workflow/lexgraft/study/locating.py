@@ -1,7 +1,6 @@
 """Turn the paths, globs and model names of a config into records with checksums."""
 
 import glob
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.study import hub
-from lexgraft.study.checksums import Checksums, read_memo
+from lexgraft.study.checksums import Checksums, model_files, read_memo
 from lexgraft.study.globs import glob_matches
 from lexgraft.study.names import near_match
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.sources import Pin
-
-MODEL_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".parquet")
-RECORDS_OF_A_RUN = ("manifest.json", "metrics.parquet")
 
 _CURRENT: ContextVar["Locator"] = ContextVar("locator")
 
@@ -133,24 +129,13 @@ class Locator:
             return hub.model_record(name, revision, self.store)
         if revision:
             raise ValueError(f"{folder} is a folder, which has no `revision`")
+        hub.require_safetensors(str(folder), model_files(folder))
         return {
             "name": name,
             "path": folder,
-            "version": folder_version(folder, self.checksums),
+            "version": self.checksums.of_model(folder),
             "config": read_memo(folder / "config.json"),
         }
-
-
-def folder_version(folder: Path, checksums: Checksums) -> str:
-    """A checksum of the files that a model is loaded from."""
-    names = sorted(
-        name
-        for name in glob.glob("**", root_dir=folder, recursive=True)  # noqa: PTH207
-        if name.endswith(MODEL_SUFFIXES) and name not in RECORDS_OF_A_RUN
-    )
-    hub.require_safetensors(str(folder), names)
-    listing = "".join(f"{checksums.of(folder / name)}  {name}\n" for name in names)
-    return hashlib.sha256(listing.encode()).hexdigest()
 
 
 def _plain(path: Path) -> Path:

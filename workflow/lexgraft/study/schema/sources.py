@@ -36,7 +36,7 @@ class Pin(Settings):
     url: Url | None = None
     """Where it is downloaded from otherwise."""
     member: str | None = None
-    """The file's path within the zip or tar archive at `url`."""
+    """The file's path within the zip or tar archive at `url`. Leading folders may be left out."""
 
 
 class PinGroup(Settings):
