@@ -1,0 +1,38 @@
+"""A file's bytes and lines, gzipped or not."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, cast
+
+from lexgraft.errors import UserError
+from lexgraft.study.schema.files import DataFile
+
+LONGEST_LINE = 50_000_000
+NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+
+@contextmanager
+def open_bytes(file: DataFile) -> Iterator[BinaryIO]:
+    zipped = file.path.suffix.lower() == ".gz"
+    try:
+        with gzip.open(file.path) if zipped else file.path.open("rb") as stream:
+            yield cast(BinaryIO, stream)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{file.path}: damaged or cut short ({error})") from None
+
+
+def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Files that were joined have byte-order marks at later lines."""
+    with open_bytes(file) as stream:
+        # Bad bytes are let through as surrogates, to be reported with their line.
+        text = io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape", newline="")
+        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+            if len(line) > LONGEST_LINE:
+                raise UserError(f"{file.path}:{number}: longer than {LONGEST_LINE:,} characters")
+            if ("\0" in line or not line.isascii()) and NOT_TEXT.search(line):
+                raise UserError(f"{file.path}:{number}: not UTF-8 text. Save the file as UTF-8.")
+            yield number, line if keep_ends else line.rstrip("\r\n").lstrip("\ufeff")

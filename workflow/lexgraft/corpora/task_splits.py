@@ -1,0 +1,101 @@
+"""Divide a task's examples into train, dev and test, and write them."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lexgraft.errors import UserError
+from lexgraft.study.schema.task_base import SPLITS, Layout, Part, Shares, TaskBase
+from lexgraft.study.work import Work
+
+
+@dataclass
+class Example:
+    row: dict[str, Any]
+    """The artifact's columns."""
+    place: str
+    """`file:line`, for messages."""
+    document: str | None = None
+    """Examples of one document stay in one split."""
+
+
+@dataclass
+class Notes:
+    """What the report says about the reading of the data."""
+
+    dropped: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+
+
+def read_splits(
+    task: TaskBase, read_part: Callable[[Part, Layout], list[Example]]
+) -> dict[str, list[Example]]:
+    """Read a job's parts, divide `all`, and hold dev out of train if there is none."""
+    splits = {}
+    for name, part in task.splits.parts().items():
+        splits[name] = read_part(part, task.layout(task.splits, part))
+        if not splits[name]:
+            file = [*(part.files or []), *(part.lines or {}).values()][0]
+            raise UserError(f"{file.path}: no usable row is left for the part `{name}`")
+    shares = task.splits.split or Shares()
+    if "all" in splits:
+        splits |= split_by_document(splits.pop("all"), shares)
+    if "train" in splits and "dev" not in splits:
+        splits |= split_by_document(splits["train"], Shares(test=0, seed=shares.seed))
+    return {name: splits[name] for name in SPLITS if name in splits}
+
+
+def split_by_document(examples: list[Example], shares: Shares) -> dict[str, list[Example]]:
+    """Whole documents, in an order that the seed decides, fill test, then dev, then train.
+
+    Without documents, or with too few of them, examples with the same text stay together.
+    """
+    sizes = {"test": shares.test, "dev": shares.dev, "train": 1 - shares.test - shares.dev}
+    names = [name for name, share in sizes.items() if share > 1e-9]
+    keys = [example.document or text_of(example) for example in examples]
+    if len(set(keys)) < len(names):
+        keys = [text_of(example) for example in examples]
+    groups = Counter(keys)
+    if len(groups) < len(names):
+        raise UserError(f"{examples[0].place}: too few distinct rows for {' and '.join(names)}")
+    waiting = sorted(groups, key=lambda key: shuffled(key, shares.seed))
+    chosen = {}
+    for index, name in enumerate(names[:-1]):
+        taken = 0
+        while len(waiting) > len(names) - 1 - index:
+            if taken and taken + groups[waiting[-1]] / 2 > sizes[name] * len(examples):
+                break
+            taken += groups[waiting[-1]]
+            chosen[waiting.pop()] = name
+    splits: dict[str, list[Example]] = {name: [] for name in names}
+    for example, key in zip(examples, keys, strict=True):
+        splits[chosen.get(key, names[-1])].append(example)
+    return splits
+
+
+def shuffled(key: str, seed: int) -> bytes:
+    return hashlib.sha256(f"{seed} {key}".encode()).digest()
+
+
+def text_of(example: Example) -> str:
+    row = example.row
+    text = row.get("context") or row.get("text") or row.get("good") or row.get("words")
+    return " ".join(text) if isinstance(text, list) else text or json.dumps(row)
+
+
+def write_splits(
+    work: Work, splits: dict[str, list[Example]], schema: pa.Schema, notes: Notes
+) -> None:
+    for name, examples in splits.items():
+        table = pa.Table.from_pylist([example.row for example in examples], schema)
+        pq.write_table(table, work.output / f"{name}.parquet", compression="zstd")
+    work.facts["splits"] = {name: {"rows": len(examples)} for name, examples in splits.items()}
+    work.facts["dropped"] = dict(+notes.dropped)
+    work.facts["warnings"] = notes.warnings
+    work.facts["samples"] = [text_of(example)[:300] for example in next(iter(splits.values()))[:3]]

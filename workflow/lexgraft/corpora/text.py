@@ -1,0 +1,81 @@
+"""Turn a language's files into examples."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from lexgraft.corpora.readers.code import read_code
+from lexgraft.corpora.readers.fields import Wanted
+from lexgraft.corpora.readers.lines import read_lines
+from lexgraft.corpora.readers.midi import read_midi
+from lexgraft.corpora.readers.records import FORMATS, LEFT_OUT, read_records
+from lexgraft.corpora.readers.tei import read_tei
+from lexgraft.corpora.segmenting import cut, pack, split_paragraph
+from lexgraft.errors import UserError
+from lexgraft.study.schema.files import DataFile
+from lexgraft.study.schema.languages import CODE_SUFFIXES, MIDI_SUFFIXES, TextSettings
+
+TEXT_FORMATS = {
+    **FORMATS,
+    **dict.fromkeys((".xml", ".tei"), "tei"),
+    **dict.fromkeys(MIDI_SUFFIXES, "midi"),
+    **dict.fromkeys(CODE_SUFFIXES, "code"),
+}
+
+
+def read_examples(
+    files: Iterable[DataFile], settings: TextSettings, dropped: Counter[str]
+) -> Iterator[str]:
+    for file in files:
+        kind = settings.format or TEXT_FORMATS.get(file.suffix, "text")
+        # Published splits are scored line by line: cutting a line would add a sentence end.
+        published = kind == "text" and settings.text.test is not None
+        unit = settings.examples or ("lines" if published else "paragraphs")
+        if settings.where and kind in ("text", "tei", "midi", "code"):
+            raise UserError(f"{file.path}: `where` needs columns or comments, and {kind} has none")
+        read = read_code_examples if kind == "code" else read_prose_examples
+        before = dropped[LEFT_OUT]
+        empty = True
+        for example in read(file, kind, unit, settings, dropped):
+            empty = False
+            yield example
+        if empty and dropped[LEFT_OUT] == before:
+            dropped["files with no text"] += 1
+
+
+def read_code_examples(
+    file: DataFile, kind: str, unit: str, settings: TextSettings, dropped: Counter[str]
+) -> Iterator[str]:
+    pieces: Iterable[str] = (" ".join(words) + " " for words in read_code(file))
+    if unit != "lines":
+        pieces = (piece for line in pieces for piece in cut(line, settings.max_characters))
+    if unit == "paragraphs":
+        pieces = pack(pieces, settings.max_characters)
+    return (piece.strip() for piece in pieces if piece.strip())
+
+
+def read_prose_examples(
+    file: DataFile, kind: str, unit: str, settings: TextSettings, dropped: Counter[str]
+) -> Iterator[str]:
+    for raw in read_paragraphs(file, kind, settings, dropped):
+        paragraph = " ".join(raw.replace("\ufeff", "").split())
+        if paragraph and unit == "lines":
+            yield paragraph
+        elif paragraph:
+            yield from split_paragraph(paragraph, settings.max_characters, unit == "sentences")
+
+
+def read_paragraphs(
+    file: DataFile, kind: str, settings: TextSettings, dropped: Counter[str]
+) -> Iterator[str]:
+    if kind == "text":
+        yield from (line for _, line in read_lines(file))
+    elif kind in ("tei", "midi"):
+        yield from read_tei(file) if kind == "tei" else read_midi(file)
+    else:
+        wanted = Wanted({"text": [settings.column or (1 if kind == "columns" else "text")]})
+        for record in read_records(file, kind, settings, wanted, dropped):
+            value = record.values.get("text")
+            text = " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+            if record.values and not text.strip():
+                dropped["rows with no text"] += 1
+            yield text

@@ -1,0 +1,186 @@
+"""Corpus jobs, added when a later stage first asks for them."""
+
+from collections.abc import Callable, Hashable
+from itertools import product
+from typing import Any, TypeVar
+
+from lexgraft.errors import UserError
+from lexgraft.study.job import Job, Node
+from lexgraft.study.names import look_up
+from lexgraft.study.plan import Plan
+from lexgraft.study.planning.generators import plan_generated, plan_generated_task, vocab_size
+from lexgraft.study.planning.labels import inherited, swept_labels
+from lexgraft.study.schema.base import Settings
+from lexgraft.study.schema.entry import Variant
+from lexgraft.study.schema.languages import TextLanguage
+from lexgraft.study.schema.study import Study
+from lexgraft.study.schema.task_base import LabelledTask
+from lexgraft.study.schema.tokenizers import TokenizerSettings
+
+T = TypeVar("T")
+
+
+class Corpora:
+    """Methods give a node per sweep variant. `key` is the config key to blame for a bad name."""
+
+    def __init__(self, study: Study, plan: Plan) -> None:
+        self.study = study
+        self.plan = plan
+        self._planned: dict[Hashable, Any] = {}
+
+    def text(self, language: str, key: str) -> list[Node]:
+        return [text for _, text in self._texts(language, key)]
+
+    def ids(self, language: str, key: str) -> list[Node]:
+        """Under the language's own tokenizer."""
+        nodes = []
+        for settings, text in self._texts(language, key):
+            own = settings.own_tokenizer() if isinstance(settings, TextLanguage) else None
+            if tokenizer := own or settings.tokenizer:
+                nodes.append(self._ids(text, self._tokenizer([text], tokenizer).job))
+            else:
+                nodes.append(text)
+        return nodes
+
+    def joint_ids(
+        self, languages: list[str], tokenizer_settings: TokenizerSettings, key: str
+    ) -> list[list[Node]]:
+        """Per variant, one node per language under one shared tokenizer."""
+        groups = []
+        for texts in product(*(self.text(language, key) for language in languages)):
+            swept = inherited(*texts)
+            # Languages that sweep the same setting move in step, since it has one column.
+            if all(inherited(text).items() <= swept.items() for text in texts):
+                tokenizer = self._tokenizer(list(texts), tokenizer_settings)
+                groups.append([self._ids(text, tokenizer.job, swept) for text in texts])
+        if not groups:
+            raise UserError(f"{key}: these languages sweep one setting over different values")
+        return groups
+
+    def ids_under(self, language: str, tokenizer_job: Job, key: str) -> list[Node]:
+        """Under the `tokenizer.json` in another job's artifact."""
+        return [self._ids(text, tokenizer_job) for text in self.text(language, key)]
+
+    def task(self, task: str, language: str, key: str) -> list[Node]:
+        variants = look_up(self.study.tasks, task, key).variants
+        return [
+            node
+            for index in range(len(variants))
+            for node in self._task_variant(task, index, language, key)
+        ]
+
+    def task_languages(self, task: str, key: str) -> dict[str, set[str]]:
+        """The splits that each of a task's languages has."""
+        settings = look_up(self.study.tasks, task, key).variants[0].settings
+        return {language: splits.names() for language, splits in settings.data.items()}
+
+    def vocab_size(self, language: str) -> int:
+        """An upper estimate, for costs."""
+        sizes = []
+        for variant in self._variants(language, "languages"):
+            settings = variant.settings
+            if isinstance(settings, TextLanguage):
+                sizes.append(settings.own_tokenizer().most_tokens)
+            else:
+                tokenizer = settings.tokenizer
+                sizes.append(tokenizer.most_tokens if tokenizer else vocab_size(settings))
+        return max(sizes)
+
+    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._planned:
+            self._planned[key] = make()
+        return self._planned[key]
+
+    def _add(self, script: str, name: str, settings: Settings, **details: Any) -> Node:
+        inputs = [job.digest for job in details.get("inputs", {}).values()]
+        key = repr([script, settings.model_dump_json(), details["labels"], inputs])
+        return self._once(key, lambda: self.plan.add("corpus", script, name, settings, **details))
+
+    def _variants(self, language: str, key: str) -> list[Variant[Any]]:
+        if language not in self.study.languages and any(
+            language in entry.variants[0].settings.data for entry in self.study.tasks.values()
+        ):
+            raise UserError(f"{key}: {language!r} has task data but no text under `languages`")
+        return look_up(self.study.languages, language, key).variants
+
+    def _texts(self, language: str, key: str) -> list[tuple[Any, Node]]:
+        def plan() -> list[tuple[Any, Node]]:
+            texts = []
+            for variant in self._variants(language, key):
+                settings = variant.settings
+                labels = {"language": language, **swept_labels("corpus", variant)}
+                if isinstance(settings, TextLanguage):
+                    text = settings.text_settings()
+                    nodes = [self._add("text", f"{language}-text", text, labels=labels)]
+                else:
+                    nodes = plan_generated(self, language, settings, labels)
+                texts += [(settings, node) for node in nodes]
+            return texts
+
+        return self._once(("texts", language), plan)
+
+    def _tokenizer(self, texts: list[Node], settings: TokenizerSettings) -> Node:
+        name = "+".join(text.labels["language"] for text in texts)
+        jobs = sorted((text.job for text in texts), key=lambda job: job.digest)
+        return self._add(
+            "tokenizer",
+            f"{name}-tokenizer",
+            settings.model_copy(update={"vocab_size": settings.most_tokens}),
+            labels={"language": name, **inherited(*texts)},
+            inputs={f"text{index}": job for index, job in enumerate(jobs)},
+        )
+
+    def _ids(self, text: Node, tokenizer: Job, swept: dict[str, Any] | None = None) -> Node:
+        language = text.labels["language"]
+        return self._add(
+            "ids",
+            f"{language}-ids",
+            Settings(),
+            labels={"language": language, **inherited(text), **(swept or {})},
+            inputs={"text": text.job, "tokenizer": tokenizer},
+        )
+
+    def _task_variant(self, task: str, index: int, language: str, key: str) -> list[Node]:
+        variant = self.study.tasks[task].variants[index]
+        settings = variant.settings
+        labels = {"task": task, "language": language, **swept_labels("corpus", variant)}
+        if look_up(settings.data, language, key).generated:
+            return self._once(
+                ("generated task", task, index, language),
+                lambda: self._generated_task(task, settings, language, labels),
+            )
+        inputs = {}
+        if (reference := label_reference(settings)) not in (None, language):
+            inputs["reference"] = self._task_variant(task, index, reference, key)[0].job
+        own = settings.for_language(language)
+        return [self._add(settings.script, f"{task}-{language}", own, labels=labels, inputs=inputs)]
+
+    def _generated_task(
+        self, task: str, settings: Any, language: str, labels: dict[str, Any]
+    ) -> list[Node]:
+        key = f"tasks.{task}.data.{language}"
+        splits = settings.data[language]
+        nodes = []
+        for variant in look_up(self.study.languages, language, key).variants:
+            if getattr(variant.settings, "generator", None) != "grammar":
+                raise UserError(f"{key}: only a `grammar` language generates task data")
+            nodes.append(
+                plan_generated_task(
+                    self.plan,
+                    f"{task}-{language}",
+                    variant.settings,
+                    settings.type,
+                    splits.label or settings.label or (settings.columns or {}).get("label"),
+                    splits.sizes(),
+                    labels | swept_labels("corpus", variant),
+                )
+            )
+        return nodes
+
+
+def label_reference(task: Any) -> Any:
+    """The language whose spelling of the labels the others follow: the first that trains."""
+    if not isinstance(task, LabelledTask) or task.labels:
+        return None
+    read = {name: splits for name, splits in task.data.items() if not splits.generated}
+    return min((name for name, splits in read.items() if "train" in splits.names()), default=None)
