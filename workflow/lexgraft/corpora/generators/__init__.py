@@ -1,0 +1,1 @@
+"""Languages that are generated rather than read."""
