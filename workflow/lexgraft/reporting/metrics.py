@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
+Row = dict[str, Any]
+
 COLUMNS = {
     "stage": "string",
     "encoder": "string",
@@ -32,24 +34,27 @@ COLUMNS = {
 
 def collect_metrics(request: dict[str, Any]) -> pd.DataFrame:
     """The contents of a study's `metrics.parquet`."""
-    return metrics_by_node(request).drop(columns="node")
+    store = Path(request["store"])
+    return metrics_table([row for node in request["nodes"] for row in node_rows(node, store)])
 
 
-def metrics_by_node(request: dict[str, Any]) -> pd.DataFrame:
-    """As `collect_metrics`, with each row's position in `request["nodes"]` as the column `node`."""
-    nodes = request["nodes"]
-    swept = sorted({key for node in nodes for key in node["labels"] if "." in key})
-    rows = [
-        {**node["labels"], **row, "stage": node["stage"], "artifact": node["id"], "node": position}
-        for position, node in enumerate(nodes)
-        for row in _read_rows(Path(request["store"], node["id"], "metrics.parquet"))
+def node_rows(node: dict[str, Any], store: Path) -> list[Row]:
+    """A job's rows under one node's labels. What a row sets itself wins over a label."""
+    labels = {**node["labels"], "stage": node["stage"], "artifact": node["id"]}
+    rows = pq.ParquetFile(store / node["id"] / "metrics.parquet").read(use_threads=False)
+    return [
+        labels | {key: value for key, value in row.items() if value is not None}
+        for row in rows.to_pylist()
     ]
-    types = {**COLUMNS, "node": "int64"}
+
+
+def metrics_table(rows: list[Row]) -> pd.DataFrame:
+    swept = sorted({key for row in rows for key in row if is_swept(key)})
     table = pd.DataFrame(
-        {name: pd.Series([row.get(name) for row in rows], dtype=types[name]) for name in types}
-        | {name: _swept_column([row.get(name) for row in rows]) for name in swept}
+        {key: pd.Series([row.get(key) for row in rows], dtype=COLUMNS[key]) for key in COLUMNS}
+        | {key: _swept_column([row.get(key) for row in rows]) for key in swept}
     )
-    keys = [name for name in table if name not in ("value", "n", "artifact", "node")]
+    keys = [key for key in table if key not in ("value", "n", "artifact")]
     table = table.drop_duplicates([*keys, "value", "artifact"], ignore_index=True)
     clashes = table[table.duplicated(keys, keep=False)]
     if len(clashes):
@@ -57,15 +62,13 @@ def metrics_by_node(request: dict[str, Any]) -> pd.DataFrame:
     return table
 
 
+def is_swept(label: str) -> bool:
+    return "." in label
+
+
 def setting_text(value: Any) -> str:
     """A swept value as the config would spell it."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _read_rows(path: Path) -> list[dict[str, Any]]:
-    """Without nulls, so that a row overrides only the labels that it sets."""
-    rows = pq.ParquetFile(path).read(use_threads=False).to_pylist()
-    return [{key: value for key, value in row.items() if value is not None} for row in rows]
 
 
 def _swept_column(values: list[Any]) -> pd.Series:

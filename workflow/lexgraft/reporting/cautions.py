@@ -1,0 +1,97 @@
+"""What a reader must know before trusting the numbers."""
+
+from collections.abc import Iterable
+
+from lexgraft.reporting.results import Results, Run, distinct, group
+from lexgraft.reporting.statistics import MIN_SEEDS
+from lexgraft.reporting.wording import count, listed
+
+
+def study_cautions(results: Results) -> list[str]:
+    runs = results.runs
+    return [
+        *_generated(runs),
+        *_few_seeds(runs),
+        *_failed_grafts(results),
+        *_unscored(runs),
+        *_dropped(runs),
+        *mixed_conditions(runs),
+        *_warnings(runs),
+    ]
+
+
+def mixed_conditions(runs: Iterable[Run]) -> list[str]:
+    """Differences in precision within a stage, and in package versions, among these runs."""
+    jobs = distinct(upstream for run in runs for upstream in run.lineage)
+    sentences = []
+    for stage, same in group(jobs, lambda run: run.stage).items():
+        precisions = group(same, lambda run: run.manifest.get("precision"))
+        precisions.pop(None, None)
+        if len(precisions) > 1:
+            shares = (f"{name} in {count(len(used), 'job')}" for name, used in precisions.items())
+            sentences.append(f"Mixed precision: the {stage} stage ran with {listed(shares)}.")
+    versions = sorted({pair for run in jobs for pair in run.manifest["packages"].items()})
+    mixed = [
+        f"{package} {' and '.join(version for _, version in pairs)}"
+        for package, pairs in group(versions, lambda pair: pair[0]).items()
+        if len(pairs) > 1
+    ]
+    return sentences + ([f"Mixed versions: jobs ran with {'; '.join(mixed)}."] if mixed else [])
+
+
+def _generated(runs: list[Run]) -> list[str]:
+    # A tokenizer's job has no text of its own, and may be labelled with several languages.
+    corpora = [
+        run for run in runs if run.stage == "corpus" and {"splits", "generated"} & {*run.facts}
+    ]
+    generated = {run.labels["language"]: None for run in corpora if run.facts.get("generated")}
+    if not generated:
+        return []
+    if all(run.labels["language"] in generated for run in corpora):
+        return [
+            f"All the languages of this study are generated: {listed(generated)}. "
+            "Its scores say nothing yet about natural languages."
+        ]
+    return [f"These languages are generated, not natural: {listed(generated, most=12)}."]
+
+
+def _few_seeds(runs: list[Run]) -> list[str]:
+    seeds = {run.labels.get("seed") for run in runs} - {None}
+    if not 0 < len(seeds) < MIN_SEEDS:
+        return []
+    return [
+        f"This study has {count(len(seeds), 'seed')}, too few to tell a difference from chance, "
+        f"so the report claims no winner. It tests differences from {MIN_SEEDS} seeds on."
+    ]
+
+
+def _failed_grafts(results: Results) -> list[str]:
+    failed = [n.run.name for n in results.numbers if n.metric == "graft_failed" and n.value]
+    if not failed:
+        return []
+    return [
+        f"The graft failed for {listed(failed)}: by a check that needs no labels, the new "
+        "lexicon does not line up with the encoder's own. Do not rely on these models."
+    ]
+
+
+def _unscored(runs: list[Run]) -> list[str]:
+    unscored = [run.name for run in runs if run.facts.get("scored") is False]
+    if not unscored:
+        return []
+    return [f"Exported but unscored, for want of test data in the language: {listed(unscored)}."]
+
+
+def _dropped(runs: list[Run]) -> list[str]:
+    names = [run.name for run in runs if any(run.facts.get("dropped", {}).values())]
+    if not names:
+        return []
+    return [f"Rows were dropped from {listed(names)}. The Data section counts them by cause."]
+
+
+def _warnings(runs: list[Run]) -> list[str]:
+    warned = [(text, run.name) for run in runs for text in run.facts.get("warnings", [])]
+    return [
+        f"{listed(name for _, name in same)}: {text}"
+        for text, same in group(warned, lambda pair: pair[0]).items()
+    ]

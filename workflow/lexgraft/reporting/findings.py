@@ -1,0 +1,102 @@
+"""What a ranking shows, in sentences that claim no more than its seeds support."""
+
+import math
+
+from lexgraft.reporting.rankings import Ranking, Standing
+from lexgraft.reporting.results import Number, Run, distinct, group
+from lexgraft.reporting.statistics import ALPHA, MIN_SEEDS
+from lexgraft.reporting.wording import count, listed, metric_name, show, show_interval
+
+NEAR_MAJORITY = 0.05
+FAULTS = [("graft failed", "graft_failed", 1), ("not converged", "converged", 0)]
+
+
+class Findings:
+    def __init__(self, ranking: Ranking, finals: dict[Run, list[Number]]) -> None:
+        self.ranking = ranking
+        self.finals = finals
+        self.metric = metric_name(ranking.scale.metric)
+
+    def headline(self) -> str:
+        ranking = self.ranking
+        leader, *others = ranking.contenders
+        if others and not ranking.direction:
+            return f"Whether a higher {self.metric} is better is not known, so nothing is ranked."
+        if math.isnan(leader.estimate.mean):
+            return f"The {self.metric} is not a number."
+        interval = show_interval(leader.estimate)
+        score = show(leader.estimate.mean) + (f" (95% interval {interval})" if interval else "")
+        if leader.baseline:
+            baseline = leader.baseline
+            score += f", against {show(baseline.estimate.mean)} for {baseline.system.name}"
+        if others:
+            best = "highest" if ranking.direction > 0 else "lowest"
+            sentence = f"Of {len(others) + 1} models, {leader.system.name} has the {best} mean "
+            sentence += f"{self.metric}: {score}."
+        else:
+            sentence = f"{leader.system.name} reaches {self.metric} {score}."
+        flags = self.flags(leader)
+        caveat = f"Caution: {'; '.join(flags)}." if flags else ""
+        return " ".join(filter(None, [sentence, self._verdict(), caveat]))
+
+    def details(self) -> list[str]:
+        """Who differs from the baseline, what the controls score, and whose score is in doubt."""
+        standings, contenders = self.ranking.standings, self.ranking.contenders
+        tested = [one for one in standings if not math.isnan(one.p) and len(contenders) > 1]
+        sentences = [
+            f"{outcome} the baseline: {listed(one.system.name for one in same)}."
+            for outcome, same in group(tested, self._outcome).items()
+        ]
+        if controls := [one for one in standings if one not in contenders]:
+            scores = (f"{one.system.name} at {show(one.estimate.mean)}" for one in controls)
+            sentences.append(f"Controls: {listed(scores)}.")
+        if near := [one for one in contenders[1:] if self._is_near_majority(one)]:
+            names = listed(one.system.name for one in near)
+            sentences.append(f"Near the majority baseline or below it: {names}.")
+        return sentences
+
+    def flags(self, standing: Standing) -> list[str]:
+        """Reasons to doubt a score, to stand beside it."""
+        flags = ["not a number"] if math.isnan(standing.estimate.mean) else []
+        if self._is_near_majority(standing):
+            flags.append("near the majority baseline or below it")
+        if standing.system.condition != "model":
+            return flags
+        runs = distinct(number.run for number in standing.numbers)
+        numbers = [number for run in runs for number in self.finals[run]]
+        for text, metric, bad in FAULTS:
+            if hit := {n.run for n in numbers if n.metric == metric and n.value == bad}:
+                flags.append(f"{text} in {len(hit)} of {count(len(runs), 'run')}")
+        return flags
+
+    def _verdict(self) -> str:
+        leader, *others = self.ranking.contenders
+        if not others and not leader.baseline:
+            return ""
+        seeded = [one for one in self.ranking.contenders if None not in one.samples]
+        seeds = min((one.estimate.count for one in seeded), default=0)
+        if not seeds:
+            return "No seed affects these scores, so nothing is tested and no winner is claimed."
+        if seeds < MIN_SEEDS:
+            return f"With only {count(seeds, 'seed')}, no winner is claimed."
+        if not others:
+            return f"{self._outcome(leader)} the baseline over {seeds} seeds."
+        if close := self.ranking.close_to_leader():
+            names = listed(one.system.name for one in close)
+            return f"The seeds do not tell it from {names}, so no winner is claimed."
+        return f"It beats {'each of the others' if others[1:] else 'the other'} over {seeds} seeds."
+
+    def _outcome(self, standing: Standing) -> str:
+        if not standing.difference or not standing.p < ALPHA:
+            return "Not shown to differ from"
+        gain = self.ranking.direction * standing.difference.mean
+        return "Better than" if gain > 0 else "Worse than" if gain < 0 else "Different from"
+
+    def _is_near_majority(self, standing: Standing) -> bool:
+        majorities = {
+            one.system: one for one in self.ranking.standings if one.system.condition == "majority"
+        }
+        majority = standing.system.closest(majorities)
+        if majority is None or standing.system.is_control or self.ranking.direction <= 0:
+            return False
+        return standing.estimate.mean < majorities[majority].estimate.mean + NEAR_MAJORITY

@@ -1,0 +1,117 @@
+"""The page's sections in order, and their HTML."""
+
+import base64
+import struct
+from pathlib import Path
+
+import jinja2
+
+from lexgraft.reporting.blocks import Block, Figure, Heading, Section, Table, Text
+from lexgraft.reporting.canvas import DPI, house_style
+from lexgraft.reporting.cautions import study_cautions
+from lexgraft.reporting.files import unique_names
+from lexgraft.reporting.rankings import rank
+from lexgraft.reporting.results import Results, group
+from lexgraft.reporting.sections.comparisons import comparison_blocks
+from lexgraft.reporting.sections.context import context_blocks
+from lexgraft.reporting.sections.data import data_blocks
+from lexgraft.reporting.sections.languages import zero_shot_blocks
+from lexgraft.reporting.sections.layers import layer_blocks
+from lexgraft.reporting.sections.models import model_blocks
+from lexgraft.reporting.sections.predictions import prediction_blocks
+from lexgraft.reporting.sections.record import cost_blocks, number_blocks
+from lexgraft.reporting.sections.savings import savings_blocks
+from lexgraft.reporting.sections.sweeps import sweep_blocks
+from lexgraft.reporting.sections.training import training_blocks
+from lexgraft.reporting.statistics import MIN_SEEDS
+from lexgraft.reporting.tables import shown_columns
+
+SCREEN_DPI = 108
+"""At which a figure's labels are about as large as the page's tables."""
+
+INTRODUCTIONS = {
+    "A new language": "Each encoder learns a new lexicon. It stays frozen, unless it is marked "
+    "as continued training or from scratch.",
+    "Tasks": "A model is named encoder/fine-tuning, and with /lexicon once another language's "
+    "lexicon is swapped in. The no-swap control reads that language through its first lexicon.",
+    "Probes": "Small classifiers read frozen features. Each table has the test score of the "
+    "layer chosen on dev.",
+    "Predictions": "Under each text is the predicted label. Where that is wrong, it is struck "
+    "out and the right one follows.",
+}
+
+
+def build_sections(results: Results) -> list[Section]:
+    rankings = rank(results)
+    families = group(rankings, lambda ranking: ranking.scale.family)
+
+    def ranked(family: str) -> list[Block]:
+        return comparison_blocks(results, families.get(family, []))
+
+    with house_style():
+        contents = {
+            "A new language": ranked("lexicons") + savings_blocks(results),
+            "Tasks": zero_shot_blocks(rankings) + ranked("tasks"),
+            "Context probe": context_blocks(results, rankings),
+            "Probes": layer_blocks(results) + ranked("probes"),
+            "The first language": ranked("pretraining"),
+            "Sweeps": sweep_blocks(results),
+            "Training": training_blocks(results),
+            "Predictions": prediction_blocks(rankings),
+            "Models": model_blocks(results),
+            "Data": data_blocks(results),
+            "Cost": cost_blocks(results),
+            "All numbers": number_blocks(results),
+        }
+    sections = [Section(title, blocks) for title, blocks in contents.items() if blocks]
+    for section in sections:
+        if section.title in INTRODUCTIONS:
+            section.blocks.insert(0, Text(INTRODUCTIONS[section.title]))
+    _name_files(sections)
+    return sections
+
+
+def render_page(results: Results, sections: list[Section]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"columns": shown_columns, "data_url": _data_url, "width": _width}
+    findings = [
+        (section, block)
+        for section in sections
+        for block in section.blocks
+        if isinstance(block, Heading) and block.finding
+    ]
+    for number, (_, heading) in enumerate(findings, 1):
+        heading.anchor = f"finding-{number}"
+    return environment.get_template("report.html").render(
+        title=results.settings.title or results.study,
+        notes=results.settings.notes,
+        cautions=study_cautions(results),
+        findings=findings,
+        sections=sections,
+        min_seeds=MIN_SEEDS,
+        has_hub_encoder=any(
+            run.stage == "pretrain" and run.labels.get("seed") is None for run in results.runs
+        ),
+    )
+
+
+def _name_files(sections: list[Section]) -> None:
+    blocks = [b for section in sections for b in section.blocks if isinstance(b, Figure | Table)]
+    for same in group(blocks, lambda block: block.kind).values():
+        for block, name in zip(same, unique_names(block.name for block in same), strict=True):
+            block.name = name
+
+
+def _data_url(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
+
+
+def _width(png: bytes) -> int:
+    """On the page, from the PNG's header, so that all figures show their text at one size."""
+    return struct.unpack_from(">I", png, 16)[0] * SCREEN_DPI // DPI

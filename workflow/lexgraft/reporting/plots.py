@@ -1,0 +1,171 @@
+"""The kinds of plot. Each returns axes for `canvas.render`."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from lexgraft.reporting.canvas import COLOURS, GREY, MARKERS, new_axes, wrapped
+from lexgraft.reporting.curves import Curve
+from lexgraft.reporting.rankings import Standing
+from lexgraft.reporting.statistics import MIN_SEEDS
+from lexgraft.reporting.wording import show
+
+ROW_HEIGHT = 0.24
+MOST_TICKS = 13
+
+
+def plot_ranking(standings: list[Standing], x_label: str) -> Axes:
+    """A row per system: its seeds, its mean and its interval. Baselines also draw a line."""
+    labels = [wrapped(one.system.name) for one in standings]
+    axes = new_axes(4.2, _rows_height(labels))
+    baselines = {one.baseline for one in standings}
+    for row, one in enumerate(standings):
+        colour, marker = (GREY, "D") if one.system.is_control else (COLOURS[0], "o")
+        values = list(one.samples.values())
+        axes.plot(values, [row] * len(values), "|", color=colour, markersize=9, alpha=0.6)
+        if one.estimate.count >= MIN_SEEDS:
+            axes.plot([one.estimate.low, one.estimate.high], [row, row], color=colour)
+        axes.plot(one.estimate.mean, row, marker, color=colour)
+        if one in baselines and len(baselines - {None}) <= 3:
+            axes.axvline(one.estimate.mean, color=GREY, linestyle="--", linewidth=0.8, zorder=1)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(xlabel=x_label, ylabel="Model", ylim=(len(labels) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="x", labeltop=len(labels) > 20)
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", nbins=6)
+    axes.grid()
+    return axes
+
+
+def plot_curves(curves: list[Curve], x_label: str, y_label: str) -> Axes:
+    """Means as lines. Of more curves than colours, a spread is named and the rest are grey."""
+    axes = new_axes(4.4, 2.8)
+    named = _spread(curves)
+    lines: dict[str, Any] = {}
+    for curve in curves:
+        x, points = zip(*sorted(curve.points.items()), strict=True)
+        means = [point.mean for point in points]
+        if curve not in named:
+            others = axes.plot(x, means, color="#c8c8c8", linewidth=0.7, zorder=1)[0]
+            continue
+        index = named.index(curve)
+        style: dict[str, Any] = {"marker": MARKERS[index], "markevery": 1 + len(x) // 14}
+        style["linestyle"] = "--" if curve.is_control else "-"
+        lines[wrapped(curve.name, 40)] = axes.plot(x, means, color=COLOURS[index], **style)[0]
+        if all(point.count >= MIN_SEEDS for point in points):
+            low, high = [point.low for point in points], [point.high for point in points]
+            axes.fill_between(x, low, high, color=COLOURS[index], alpha=0.15, linewidth=0)
+    if len(named) < len(curves):
+        lines[f"{len(curves) - len(named)} others"] = others
+    axes.legend(lines.values(), lines.keys(), loc="upper left", bbox_to_anchor=(1.02, 1.03))
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.grid()
+    return axes
+
+
+def tick_values(axes: Axes, values: Sequence[float]) -> None:
+    """Ticks at the values tried, on a log scale when they span an order of magnitude."""
+    values = sorted(set(values))
+    if values[0] > 0 and values[-1] >= 10 * values[0]:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    ticks = values[:: math.ceil(len(values) / MOST_TICKS)]
+    large = EngFormatter(sep="")
+    axes.set_xticks(ticks, [large(tick) if tick >= 1e4 else f"{tick:g}" for tick in ticks])
+
+
+def plot_points(points: dict[str, tuple[float, float]], x_label: str, y_label: str) -> Axes:
+    """A scatter plot. The legend names the points, or a spread of them."""
+    axes = new_axes(4.0, 2.8)
+    names = sorted(points, key=lambda name: points[name][1])
+    named = [names[index] for index in _evenly(len(names), 2 * len(COLOURS))]
+    marks: dict[str, Any] = {}
+    for index, name in enumerate(named):
+        colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+        fill = colour if index < len(COLOURS) else "white"
+        marks[wrapped(name, 40)] = axes.plot(*points[name], marker, color=colour, mfc=fill, ms=6)[0]
+    if rest := [points[name] for name in names if name not in named]:
+        others = axes.plot(*zip(*rest, strict=True), ".", color="#b0b0b0", zorder=1)[0]
+        marks[f"{len(rest)} others"] = others
+    axes.legend(marks.values(), marks.keys(), loc="upper left", bbox_to_anchor=(1.02, 1.03))
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.grid()
+    return axes
+
+
+def plot_grid(
+    cells: dict[str, dict[Any, float]],
+    columns: list[Any],
+    labels: tuple[str, str, str],
+    by_row: bool = False,
+) -> Axes:
+    """A heat map with its values. `labels` name the columns, the rows and the colour.
+
+    With `by_row` each row has its own colour range, for rows that share no scale.
+    """
+    values = np.array([[row.get(key, np.nan) for key in columns] for row in cells.values()])
+    known = np.ma.masked_invalid(values)
+    low, high = (known.min(1)[:, None], known.max(1)[:, None]) if by_row else (0, 1)
+    names = [wrapped(name) for name in cells]
+    width, height = 0.46 * max(len(columns), 3), _rows_height(names)
+    axes = new_axes(width, height)
+    mesh = axes.pcolormesh((known - low) / (high - low), cmap="viridis", ec="white", lw=0.5)
+    for (row, column), value in np.ndenumerate(values):
+        is_dark = mesh.norm(mesh.get_array()[row, column]) < 0.55  # type: ignore[index]
+        style: dict[str, Any] = {"color": "white" if is_dark else "black", "in_layout": False}
+        axes.text(column + 0.5, row + 0.5, show(value), ha="center", va="center", size=7, **style)
+    ticks = [str(column) for column in columns]
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if max(map(len, ticks)) > 5 else {}
+    axes.set_xticks(np.arange(len(columns)) + 0.5, ticks, **slant)
+    axes.set_yticks(np.arange(len(names)) + 0.5, names)
+    axes.set(xlabel=labels[0], ylabel=labels[1], ylim=(len(names), 0))
+    axes.tick_params(length=0, labeltop=len(names) > 20 and not slant)
+    axes.spines[:].set_visible(False)
+    bar_height = min(max(1, 0.9 / height), 2.5 / height)
+    bar_axes = axes.inset_axes((1 + 0.12 / width, 1 - bar_height, 0.12 / width, bar_height))
+    bar = axes.figure.colorbar(mesh, cax=bar_axes, label=labels[2], ticks=MaxNLocator(4))
+    if by_row:
+        bar.set_ticks([0, 1], labels=["lowest", "highest"])
+    return axes
+
+
+def outline_cell(axes: Axes, row: int, column: int) -> None:
+    for colour, width in [("white", 3.0), ("black", 1.4)]:
+        box = Rectangle((column, row), 1, 1, fill=False, ec=colour, lw=width, clip_on=False)
+        axes.add_patch(box)
+
+
+def plot_bars(values: dict[str, float], x_label: str, y_label: str) -> Axes:
+    axes = new_axes(4.2, _rows_height(list(values)))
+    axes.barh(list(values), list(values.values()), color=COLOURS[0], height=0.6)
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.invert_yaxis()
+    axes.grid(axis="x")
+    return axes
+
+
+def _rows_height(labels: list[str]) -> float:
+    lines = max(label.count("\n") for label in labels)
+    return (ROW_HEIGHT + 0.13 * lines) * max(len(labels), 2)
+
+
+def _spread(curves: list[Curve]) -> list[Curve]:
+    """As many as there are colours: two controls, and others from the highest to the lowest."""
+    if len(curves) <= len(COLOURS):
+        return curves
+    controls = [curve for curve in curves if curve.is_control][:2]
+    rest = [curve for curve in curves if curve not in controls]
+    rest.sort(key=lambda curve: -sum(p.mean for p in curve.points.values()) / len(curve.points))
+    return [rest[index] for index in _evenly(len(rest), len(COLOURS) - len(controls))] + controls
+
+
+def _evenly(total: int, most: int) -> list[int]:
+    return [round(index) for index in np.linspace(0, total - 1, min(total, most))]

@@ -1,0 +1,214 @@
+"""A finished study as the report reads it: runs, the systems that they test, and their numbers."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from lexgraft.reporting.metrics import Row, is_swept, node_rows, setting_text
+from lexgraft.reporting.statistics import Samples
+from lexgraft.reporting.wording import subject
+from lexgraft.study.manifest import read_manifest
+from lexgraft.study.schema.report import ReportSettings
+
+T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
+
+PATH = ("encoder", "finetuning", "embeddings")
+RANDOM, SCRATCH, CONTINUED = "random encoder", "from scratch", "continued training"
+MODEL_CONDITIONS = ("model", "scalar-mix")
+"""Any other condition is a control."""
+
+
+@dataclass(frozen=True)
+class System:
+    """What a score is a score of: the same entries, settings and condition, over all seeds."""
+
+    parts: tuple[tuple[str, Any], ...] = ()
+    """Entry names and swept settings, by label."""
+    origin: str = ""
+    """RANDOM, SCRATCH, CONTINUED or nothing."""
+    condition: str = "model"
+
+    @cached_property
+    def name(self) -> str:
+        parts = dict(self.parts)
+        words = ["/".join(parts[key] for key in PATH if key in parts)]
+        words += [f"[{parts['probe']}]"] if "probe" in parts else []
+        words += [f"{key}={setting_text(value)}" for key, value in self.parts if is_swept(key)]
+        name = " ".join(words).strip()
+        return f"{name} ({self.role})" if name and self.role else name or self.role
+
+    @property
+    def role(self) -> str:
+        condition = "" if self.condition == "model" else self.condition
+        return ", ".join(filter(None, [self.origin, condition]))
+
+    @property
+    def is_control(self) -> bool:
+        return self.origin in (RANDOM, SCRATCH) or self.condition not in MODEL_CONDITIONS
+
+    def get(self, label: str) -> Any:
+        return dict(self.parts).get(label)
+
+    def without(self, *labels: str) -> "System":
+        return replace(self, parts=tuple(part for part in self.parts if part[0] not in labels))
+
+    def closest(self, others: Iterable["System"]) -> "System | None":
+        """The one with the most entries and settings in common."""
+        return max(others, key=lambda other: len({*self.parts} & {*other.parts}), default=None)
+
+
+@dataclass(eq=False)
+class Run:
+    """A node of the plan with its artifact."""
+
+    stage: str
+    id: str
+    labels: dict[str, Any]
+    folder: Path
+    manifest: dict[str, Any]
+    inputs: dict[str, "Run"] = field(default_factory=dict)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self.manifest["facts"]
+
+    @cached_property
+    def lineage(self) -> list["Run"]:
+        """This run, then all that it rests on."""
+        upstream = [run for parent in self.inputs.values() for run in parent.lineage]
+        return list(dict.fromkeys([self, *upstream]))
+
+    @cached_property
+    def pretraining(self) -> "Run | None":
+        return next((run for run in self.lineage if run.stage == "pretrain"), None)
+
+    def inherited(self, label: str) -> Any:
+        return next((run.labels[label] for run in self.lineage if label in run.labels), None)
+
+    @cached_property
+    def system(self) -> System:
+        labels = [key for key in (*PATH, "probe") if self.labels.get(key) is not None]
+        labels += sorted(filter(is_swept, self.labels))
+        return System(tuple((key, _hashable(self.labels[key])) for key in labels), self._origin())
+
+    @property
+    def subject(self) -> str:
+        return subject(self.labels.get("task"), self.labels.get("language"))
+
+    @property
+    def name(self) -> str:
+        return f"{self.subject if self.stage == 'corpus' else ''} {self.system.name}".strip()
+
+    def _origin(self) -> str:
+        is_random = self.inherited("random_encoder")
+        if self.inherited("trains_encoder"):
+            return SCRATCH if is_random else CONTINUED
+        # Probing a random encoder after fine-tuning is probing a trained one.
+        is_retrained = self.stage == "probe" and self.labels.get("finetuning")
+        return RANDOM if is_random and not is_retrained else ""
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    """A row of `metrics.parquet`."""
+
+    run: Run
+    system: System
+    metric: str
+    value: float
+    split: str | None
+    language: str | None
+    task: str | None
+    layer: int | None
+    offset: int | None
+    step: int | None
+    shots: int | None
+    seed: int | None
+    n: int | None
+
+    @property
+    def is_final(self) -> bool:
+        """Not a point of a curve over training, layers or offsets."""
+        return self.step is None and self.layer is None and self.offset is None
+
+    @property
+    def test_set(self) -> str | None:
+        return self.run.labels.get("test_set")
+
+
+@dataclass
+class Results:
+    study: str
+    settings: ReportSettings
+    runs: list[Run]
+    rows: list[Row] = field(default_factory=list)
+    numbers: list[Number] = field(default_factory=list)
+
+    @cached_property
+    def finals(self) -> dict[Run, list[Number]]:
+        return group((n for n in self.numbers if n.is_final), lambda number: number.run)
+
+
+def load_results(request: dict[str, Any]) -> Results:
+    store, nodes = Path(request["store"]), request["nodes"]
+    manifests = {id_: read_manifest(store / id_) for id_ in {node["id"] for node in nodes}}
+    runs = [
+        Run(node["stage"], node["id"], node["labels"], store / node["id"], manifests[node["id"]])
+        for node in nodes
+    ]
+    by_id = group(runs, lambda run: run.id)
+    results = Results(request["study"], ReportSettings.model_validate(request["settings"]), runs)
+    for node, run in zip(nodes, runs, strict=True):
+        run.inputs = {role: by_id[id_][0] for role, id_ in node["inputs"].items() if id_ in by_id}
+    for node, run in zip(nodes, runs, strict=True):
+        rows = node_rows(node, store)
+        results.rows += rows
+        results.numbers += [_number(run, row) for row in rows]
+    return results
+
+
+def group(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+    """Groups in order of first appearance, which is the config's order."""
+    groups: dict[K, list[T]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+def by_system(numbers: Iterable[Number]) -> dict[System, list[Number]]:
+    return group(numbers, lambda number: number.system)
+
+
+def distinct(runs: Iterable[Run]) -> list[Run]:
+    """One run per artifact."""
+    return [same[0] for same in group(runs, lambda run: run.id).values()]
+
+
+def samples(numbers: Iterable[Number]) -> Samples:
+    """One value per seed, the mean of its repeats. Seeds that share their jobs count once."""
+    seeds = group(numbers, lambda number: number.seed)
+    means = {seed: sum(n.value for n in same) / len(same) for seed, same in seeds.items()}
+    jobs = {frozenset(number.run.id for number in same) for same in seeds.values()}
+    return {None: next(iter(means.values()))} if len(seeds) > 1 and len(jobs) == 1 else means
+
+
+def mean(numbers: Iterable[Number]) -> float:
+    """Over seeds, whatever their numbers of repeats."""
+    values = samples(numbers).values()
+    return sum(values) / len(values) if values else math.nan
+
+
+def _number(run: Run, row: Row) -> Number:
+    condition = row.get("condition", "model")
+    system = run.system if condition == "model" else replace(run.system, condition=condition)
+    keys = ("split", "language", "task", "layer", "offset", "step", "shots", "seed", "n")
+    value = row.get("value", math.nan)
+    return Number(run, system, row["metric"], value, **{key: row.get(key) for key in keys})
+
+
+def _hashable(value: Any) -> Any:
+    return setting_text(value) if isinstance(value, list | dict) else value

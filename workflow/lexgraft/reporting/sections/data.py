@@ -1,0 +1,60 @@
+"""The corpora: their sizes, what was dropped from them, and a few of their sentences."""
+
+from typing import Any
+
+from lexgraft.reporting.blocks import Block, Table
+from lexgraft.reporting.results import Results, Run, distinct, group
+
+SAMPLES, SAMPLE_LENGTH = 2, 240
+MOST_OPEN_ROWS = 24
+
+
+def data_blocks(results: Results) -> list[Block]:
+    corpora = [run for run in results.runs if run.stage == "corpus"]
+    samples = {
+        (_name(run), shortened(text, SAMPLE_LENGTH)): None
+        for run in corpora
+        for text in run.facts.get("samples", [])[:SAMPLES]
+    }
+    dropped = [
+        {"Data": _name(run), "Cause": cause, "Rows": rows, "Job": run.id}
+        for run in distinct(results.runs)
+        for cause, rows in run.facts.get("dropped", {}).items()
+        if rows
+    ]
+    sized = group((run for run in corpora if "splits" in run.facts), lambda run: run.subject)
+    sizes = [row for jobs in sized.values() for row in _sizes(jobs)]
+    sentences = [{"Corpus": name, "Sentence": text} for name, text in samples]
+    return [
+        Table(name, caption, rows, folded=len(rows) > MOST_OPEN_ROWS)
+        for name, caption, rows in [
+            ("corpora", "The size of each corpus.", sizes),
+            ("dropped", "Rows that were dropped or removed, by cause.", dropped),
+            ("samples", "Sample sentences from each corpus.", sentences),
+        ]
+        if rows
+    ]
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def _name(run: Run) -> str:
+    return f"{run.name} (generated)" if run.facts.get("generated") else run.name
+
+
+def _sizes(jobs: list[Run]) -> list[dict[str, Any]]:
+    """Of one corpus: a row for each way it was tokenized, or else one for its text."""
+    tokenized = [run for run in jobs if "tokens" in run.facts["splits"].get("train", {})]
+    return [
+        {"Corpus": _name(run)}
+        | {
+            f"{split.capitalize()} examples": size.get("sentences", size.get("rows"))
+            for split in ("train", "dev", "test")
+            if (size := run.facts["splits"].get(split))
+        }
+        | {"Train tokens": run.facts["splits"].get("train", {}).get("tokens")}
+        | {"Vocabulary": run.facts.get("vocab_size")}
+        for run in distinct(tokenized or jobs)
+    ]

@@ -1,0 +1,63 @@
+"""The exported models, and the names of their links under `models/`."""
+
+from typing import Any
+
+from lexgraft.reporting.blocks import Block, Table, Text
+from lexgraft.reporting.files import unique_names
+from lexgraft.reporting.metrics import is_swept, setting_text
+from lexgraft.reporting.results import Results, Run, group, mean
+from lexgraft.reporting.sections.data import MOST_OPEN_ROWS
+
+EXPORT = "model"
+
+
+def model_links(results: Results) -> dict[str, Run]:
+    """By path within the study's folder."""
+    exports = [
+        run
+        for run in results.runs
+        if run.stage in ("finetune", "swap") and (run.folder / EXPORT).is_dir()
+    ]
+    names = {}
+    for name, same in group(exports, _link_name).items():
+        for run in same:
+            # One model of several tasks is exported once for each.
+            task = f"--{run.labels.get('task')}" if len(same) > 1 else ""
+            names[run] = name + task
+    return {
+        f"models/{name}": run for name, run in zip(unique_names(names.values()), names, strict=True)
+    }
+
+
+def model_blocks(results: Results) -> list[Block]:
+    rows = [_row(results, link, run) for link, run in model_links(results).items()]
+    if not rows:
+        return []
+    text = (
+        "Each folder links to a model in the store. Graft agreement needs no labels, so it also "
+        "covers a model that is unscored, whose language has no test data."
+    )
+    table = Table("models", "Exported models.", rows, folded=len(rows) > MOST_OPEN_ROWS)
+    return [Text(text), table]
+
+
+def _link_name(run: Run) -> str:
+    parts = [
+        f"{label}={setting_text(value)}" if is_swept(label) else value
+        for label, value in run.system.parts
+    ]
+    seed, repeat = run.labels.get("seed"), run.labels.get("repeat")
+    parts += [f"seed{seed}"] if seed is not None else []
+    return "--".join([*parts, f"repeat{repeat}"] if repeat else parts)
+
+
+def _row(results: Results, link: str, run: Run) -> dict[str, Any]:
+    checks = group(results.finals.get(run, []), lambda number: number.metric)
+    notes = ["unscored"] if run.facts.get("scored") is False else []
+    notes += ["graft failed"] if mean(checks.get("graft_failed", [])) > 0 else []
+    return {
+        "Folder": link,
+        "Language": run.labels.get("language"),
+        "Graft agreement": mean(checks.get("graft_agreement", [])),
+        "Notes": "; ".join(notes),
+    }

@@ -1,0 +1,82 @@
+"""How the study was run, and every number that it gave."""
+
+from typing import Any
+
+from lexgraft.reporting.blocks import Block, Table, Text
+from lexgraft.reporting.canvas import render
+from lexgraft.reporting.job_graph import STAGES, plot_job_graph
+from lexgraft.reporting.plots import plot_bars
+from lexgraft.reporting.results import Number, Results, Run, distinct, group, mean, samples
+from lexgraft.reporting.wording import count, listed, metric_name, subject
+
+
+def cost_blocks(results: Results) -> list[Block]:
+    jobs = sorted(distinct(results.runs), key=lambda run: STAGES.index(run.stage))
+    if not jobs:
+        return []
+    rows = [_cost(stage, same) for stage, same in group(jobs, lambda run: run.stage).items()]
+    minutes = {row["Stage"]: row["Minutes"] for row in rows}
+    versions = sorted({pair for run in jobs for pair in run.manifest["packages"].items()})
+    packages = [{"Package": package, "Version": version} for package, version in versions]
+    caption = "Job time by stage, with jobs reused from earlier runs or other studies."
+    graph = "The graph of jobs. A box holds all the seeds, repeats and settings of an entry."
+    blocks: list[Block] = [
+        Text(f"{count(len(jobs), 'job')} took {sum(minutes.values()):,.1f} minutes in all."),
+        render(plot_bars(minutes, "Minutes, summed over jobs", "Stage"), "cost", caption),
+        Table("cost", caption, rows),
+        render(plot_job_graph(results.runs), "jobs", graph),
+    ]
+    return blocks + [Table("packages", "Package versions.", packages, folded=True)] * bool(packages)
+
+
+def number_blocks(results: Results) -> list[Block]:
+    """Nothing here knows a metric or a condition, so none is ever left off the page."""
+    numbers = [number for number in results.numbers if number.step is None]
+    blocks: list[Block] = []
+    for stage, same in group((n for n in numbers if n.is_final), lambda n: n.run.stage).items():
+        caption = f"All final numbers of the {stage} stage, as means over seeds."
+        blocks.append(Table(f"all-{stage}", caption, _pivot(same, "metric"), folded=True))
+    for axis in ("layer", "offset"):
+        if along := [number for number in numbers if getattr(number, axis) is not None]:
+            caption = f"All numbers by {axis}, as means over seeds."
+            blocks.append(Table(f"all-{axis}s", caption, _pivot(along, axis), folded=True))
+    return blocks
+
+
+def _cost(stage: str, jobs: list[Run]) -> dict[str, Any]:
+    seconds = [run.manifest["seconds"] for run in jobs]
+    return {
+        "Stage": stage,
+        "Jobs": len(jobs),
+        "Minutes": sum(seconds) / 60,
+        "Longest job, minutes": max(seconds) / 60,
+        "Device": listed(filter(None, (run.manifest.get("device") for run in jobs))),
+        "Precision": listed(filter(None, (run.manifest.get("precision") for run in jobs))),
+    }
+
+
+def _pivot(numbers: list[Number], axis: str) -> list[dict[str, Any]]:
+    """A column for each value of `axis`, and a row for each combination of the other keys."""
+
+    def keys(number: Number) -> tuple[tuple[str, Any], ...]:
+        cells = {
+            "Model": number.system.name or number.run.name,
+            "Data": subject(number.task, number.language),
+            "Split": number.split,
+            "Shots": number.shots,
+            "Layer": number.layer,
+            "Offset": number.offset,
+            "Metric": metric_name(number.metric),
+        }
+        return tuple(cell for cell in cells.items() if cell[0].lower() != axis)
+
+    def title(number: Number) -> str:
+        value = getattr(number, axis)
+        return metric_name(value) if axis == "metric" else f"{axis} {value}"
+
+    return [
+        dict(key)
+        | {"Seeds": len(samples(row))}
+        | {name: mean(same) for name, same in group(row, title).items()}
+        for key, row in group(numbers, keys).items()
+    ]

@@ -1,0 +1,75 @@
+"""Scores as curves over swept numbers, revisions and kept checkpoints."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from lexgraft.reporting.blocks import Block, Figure
+from lexgraft.reporting.canvas import render
+from lexgraft.reporting.curves import BANDS, curve, training_curves
+from lexgraft.reporting.metrics import is_swept
+from lexgraft.reporting.plots import plot_curves, tick_values
+from lexgraft.reporting.rankings import Scale, main_scores, scale_of
+from lexgraft.reporting.results import MODEL_CONDITIONS, Number, Results, by_system, group
+from lexgraft.reporting.wording import capital, metric_name, subject
+
+REVISION = "pretrain.revision"
+"""The one setting whose text values are in order: that of the config."""
+
+
+def sweep_blocks(results: Results) -> list[Block]:
+    numbers = [n for n in results.numbers if n.system.condition in MODEL_CONDITIONS]
+    # A curve over shots runs from zero-shot to few-shot, which share no ranking.
+    scales = group(
+        main_scores(number for number in numbers if number.is_final),
+        lambda number: scale_of(number)._replace(supervision=None, shots=None),
+    )
+    figures = [figure for scale, same in scales.items() for figure in _sweeps(scale, same)]
+    kept = main_scores(
+        number
+        for number in numbers
+        if number.run.stage == "probe"
+        and number.step is not None
+        and replace(number, step=None).is_final
+    )
+    return [*figures, *(_checkpoints(*pair) for pair in group(kept, scale_of).items())]
+
+
+def _sweeps(scale: Scale, numbers: list[Number]) -> Iterator[Figure]:
+    labels = {label: None for system in by_system(numbers) for label, _ in system.parts}
+    for label in filter(is_swept, labels):
+        swept = [number for number in numbers if _has_a_place(label, number.system.get(label))]
+        values = list(dict.fromkeys(number.system.get(label) for number in swept))
+        if len(values) > 1:
+            yield _sweep(scale, swept, label, values)
+
+
+def _has_a_place(label: str, value: Any) -> bool:
+    return type(value) in (int, float) or (label == REVISION and value is not None)
+
+
+def _sweep(scale: Scale, numbers: list[Number], label: str, values: list[Any]) -> Figure:
+    places = {value: index if label == REVISION else value for index, value in enumerate(values)}
+    curves = [
+        curve(system, same, lambda number: places[number.system.get(label)])
+        for system, same in group(numbers, lambda number: number.system.without(label)).items()
+    ]
+    axes = plot_curves(curves, label, _y_label(scale))
+    if label == REVISION:
+        axes.set_xticks(range(len(values)), values, rotation=40, ha="right")
+    else:
+        tick_values(axes, values)
+    what = subject(scale.task, scale.language)
+    caption = f"{_y_label(scale)} on {what} against {label}, as means over seeds. {BANDS}"
+    return render(axes, f"sweep-{label}-{what}-{scale.metric}", caption)
+
+
+def _checkpoints(scale: Scale, numbers: list[Number]) -> Figure:
+    axes = plot_curves(training_curves(numbers), "Pretraining tokens", _y_label(scale))
+    what = subject(scale.task, scale.language)
+    caption = f"Probes of kept checkpoints on {what}, each at its layer chosen on dev. {BANDS}"
+    return render(axes, f"checkpoints-{what}-{scale.metric}", caption)
+
+
+def _y_label(scale: Scale) -> str:
+    return f"{capital(str(scale.split))} {metric_name(scale.metric)}"

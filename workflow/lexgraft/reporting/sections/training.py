@@ -1,0 +1,81 @@
+"""How much each model trained, whether it converged, and its learning curves."""
+
+import math
+from typing import Any
+
+from lexgraft.reporting.blocks import Block, Figure, Table, Text
+from lexgraft.reporting.canvas import render
+from lexgraft.reporting.curves import BANDS, training_curves
+from lexgraft.reporting.plots import plot_curves
+from lexgraft.reporting.results import Number, Results, by_system, distinct, group, mean
+from lexgraft.reporting.wording import capital, count, listed, metric_name, subject
+
+STAGE_NAMES = {"pretrain": "Pretraining", "embed": "Learning a lexicon", "finetune": "Fine-tuning"}
+
+
+def training_blocks(results: Results) -> list[Block]:
+    numbers = [number for number in results.numbers if number.run.stage in STAGE_NAMES]
+    finals = [n for n in numbers if n.is_final and (n.split == "train" or n.metric == "converged")]
+    blocks: list[Block] = [*_convergence(finals)]
+    points = [number for number in numbers if number.step is not None]
+    blocks += [_learning_curves(same) for same in group(points, _figure_key).values()]
+    rows = [
+        _row(stage, same)
+        for stage, own in group(finals, lambda number: number.run.stage).items()
+        for same in by_system(own).values()
+    ]
+    caption = "What each model trained on, as means over its runs."
+    return [*blocks, Table("training", caption, rows)] if rows else blocks
+
+
+def _convergence(finals: list[Number]) -> list[Text]:
+    checked = [number for number in finals if number.metric == "converged"]
+    if not checked:
+        return []
+    runs = count(len(distinct(number.run for number in checked)), "run")
+    falling = [number.run for number in checked if not number.value]
+    if not falling:
+        return [Text(f"Of {runs} checked, all had converged on dev loss.")]
+    return [
+        Text(
+            f"Of {runs} checked, {len(distinct(falling))} had not converged on dev loss, so more "
+            f"tokens may change their scores: {listed(run.name for run in falling)}."
+        )
+    ]
+
+
+def _row(stage: str, numbers: list[Number]) -> dict[str, Any]:
+    row: dict[str, Any] = {"Stage": stage, "Model": numbers[0].system.name}
+    for metric, same in group(numbers, lambda number: number.metric).items():
+        done = f"{sum(number.value > 0 for number in same)} of {len(same)}"
+        row[capital(metric_name(metric))] = done if metric == "converged" else mean(same)
+    return row
+
+
+def _figure_key(number: Number) -> tuple[Any, ...]:
+    """Fifty first languages would be fifty figures, so pretraining has one per objective."""
+    run = number.run
+    data = None if run.stage == "pretrain" else number.test_set
+    objective = None if run.stage == "finetune" else run.inherited("objective")
+    return run.stage, number.metric, objective, data
+
+
+def _learning_curves(numbers: list[Number]) -> Figure:
+    stage, metric, objective, _ = _figure_key(numbers[0])
+    splits = group(numbers, lambda number: number.split)
+    split = "dev" if "dev" in splits else next(iter(splits))
+    curves = training_curves(splits[split])
+    y_label = capital(" ".join(filter(None, [split, objective, metric_name(metric)])))
+    axes = plot_curves(curves, "Training tokens", y_label)
+    # The loss before any training would flatten the rest.
+    later = [p.mean for one in curves for at, p in one.points.items() if at > 0]
+    later = list(filter(math.isfinite, later))
+    if metric == "loss" and len(set(later)) > 2:
+        margin = 0.08 * (max(later) - min(later))
+        axes.set_ylim(min(later) - margin, max(later) + margin)
+    what = listed(subject(number.task, number.language) for number in splits[split])
+    caption = f"{STAGE_NAMES[stage]}{what and ' on '}{what}: means over seeds. {BANDS}"
+    if len({number.test_set for number in numbers}) > 1:
+        caption += " Texts or tokenizers differ between curves, so their heights do not compare."
+    name = f"curves-{stage}-{objective if stage == 'pretrain' else what}-{metric}"
+    return render(axes, name, caption)
