@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from lexgraft.corpora.readers.fields import Record
-from lexgraft.corpora.task_examples import EMPTY_TEXT, Row, cell, text
+from lexgraft.corpora.task_examples import EMPTY_TEXT, Row
 from lexgraft.errors import UserError
 
 MISPLACED = "questions whose answer is not at its offset"
@@ -13,7 +13,7 @@ AMBIGUOUS = "questions with no offset whose answer is not in the context exactly
 
 
 def qa_row(record: Record, dropped: Counter[str]) -> Row:
-    question, context = text(record, "question"), cell(record, "context")
+    question, context = record.text("question"), record.cell("context")
     if not question or not context.strip():
         dropped[EMPTY_TEXT] += 1
         return None
@@ -30,7 +30,7 @@ def qa_row(record: Record, dropped: Counter[str]) -> Row:
         return None
     dropped["further answers that are not at their offset"] += len(given) - len(spans)
     return {
-        "id": cell(record, "id").strip(),
+        "id": record.cell("id").strip(),
         "question": question,
         "context": context,
         "answers": [context[start:end] for start, end in spans],

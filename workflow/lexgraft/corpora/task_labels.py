@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.corpora.readers.fields import squeeze
 from lexgraft.corpora.task_splits import Example, Notes
 from lexgraft.errors import UserError
 from lexgraft.study.schema.task_base import LabelledTask, Layout
@@ -18,7 +19,7 @@ WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")
 
 
 def tidy(label: str) -> str:
-    label = " ".join(label.split())
+    label = squeeze(label)
     return match[1] if (match := WHOLE_NUMBER.fullmatch(label)) else label
 
 
@@ -75,12 +76,22 @@ def one_spelling(
     for label in labels:
         first = spellings[label.casefold()][0]
         chosen[label] = label if label in known else first
-        if chosen[label] != label and case is None and not SPAN_TAG.fullmatch(label.casefold()):
+        if chosen[label] != label and case is None and not plainly_one(label, first):
+            place = first_place(examples, column, label)
             raise UserError(
-                f"{first_place(examples, column, label)}: the labels {label!r} and {first!r} differ "
-                "only in case. Set `label_case` to `ignore` if they are one label, or to `keep`."
+                f"{place}: the labels {label!r} and {first!r} differ only in case. Set "
+                "`label_case` to `ignore` if they are one label, or to `keep`."
             )
     return chosen
+
+
+def plainly_one(*spellings: str) -> bool:
+    """`NOUN` and `Noun` are one tag, but some tagsets set `PD` apart from `Pd`."""
+    return all(
+        SPAN_TAG.fullmatch(label.lower())
+        or (len(label) > 2 and label in (label.lower(), label.upper(), label.capitalize()))
+        for label in spellings
+    )
 
 
 def first_place(examples: list[Example], column: str, label: str) -> str:
@@ -95,28 +106,41 @@ def settle_labels(
     reference: list[str],
     notes: Notes,
 ) -> None:
-    """Respell labels in place, and report those that the training data lacks."""
+    """Respell labels in place."""
     examples = [example for split in splits.values() for example in split]
     counts = count_labels(examples, column)
     if not counts:
         raise UserError(f"{examples[0].place}: no word in this data has a label")
     spelling = one_spelling(counts, task.labels or reference, case, examples, column)
+    if (
+        column == "labels"
+        and not task.labels
+        and all(SPAN_TAG.fullmatch(n.lower()) for n in counts)
+    ):
+        # Spans are found by a capital B, I, E, S or O.
+        spelling = {old: new and new[0].upper() + new[1:] for old, new in spelling.items()}
     respell(examples, column, spelling)
     if changed := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
         notes.warnings.append(f"Read the labels {', '.join(changed[:10])}.")
 
-    # What was divided here is one set, in which a rare class may fall outside train.
-    given = task.splits.parts()
-    own = [
-        example
-        for name in splits
-        if name == "train" or name not in given
-        for example in splits[name]
-    ]
-    trained = count_labels(splits.get("train", []) if column != "label" else own, column)
-    known = set(task.labels or [*reference, *trained])
-    if column == "label" and reference:
-        known = set(reference)
+
+def report_unknown(
+    task: LabelledTask,
+    splits: dict[str, list[Example]],
+    column: str,
+    reference: list[str],
+    notes: Notes,
+) -> None:
+    """Rare tags are bound to be missing from train. A missing class is a fault in the data."""
+    examples = [example for split in splits.values() for example in split]
+    trained = ["train"]
+    if column == "label":
+        # What was divided here is one set, in which a rare class may fall outside train.
+        trained += [name for name in splits if name not in task.splits.parts()]
+    own = count_labels((each for name in trained for each in splits.get(name, [])), column)
+    known = set(
+        task.labels or (reference if column == "label" and reference else [*reference, *own])
+    )
     unknown = {name: n for name, n in count_labels(examples, column).items() if name not in known}
     if not known or not unknown:
         return

@@ -98,4 +98,5 @@ def write_splits(
     work.facts["splits"] = {name: {"rows": len(examples)} for name, examples in splits.items()}
     work.facts["dropped"] = dict(+notes.dropped)
     work.facts["warnings"] = notes.warnings
-    work.facts["samples"] = [text_of(example)[:300] for example in next(iter(splits.values()))[:3]]
+    texts = dict.fromkeys(text_of(example)[:300] for example in next(iter(splits.values()))[:100])
+    work.facts["samples"] = [*texts][:3]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from lexgraft.corpora.readers.code import read_code
-from lexgraft.corpora.readers.fields import Wanted
+from lexgraft.corpora.readers.fields import Wanted, squeeze
 from lexgraft.corpora.readers.lines import read_lines
 from lexgraft.corpora.readers.midi import read_midi
 from lexgraft.corpora.readers.records import FORMATS, LEFT_OUT, read_records
@@ -22,11 +22,15 @@ TEXT_FORMATS = {
 }
 
 
+def format_of(file: DataFile, settings: TextSettings) -> str:
+    return settings.format or TEXT_FORMATS.get(file.suffix, "text")
+
+
 def read_examples(
     files: Iterable[DataFile], settings: TextSettings, dropped: Counter[str]
 ) -> Iterator[str]:
     for file in files:
-        kind = settings.format or TEXT_FORMATS.get(file.suffix, "text")
+        kind = format_of(file, settings)
         # Published splits are scored line by line: cutting a line would add a sentence end.
         published = kind == "text" and settings.text.test is not None
         unit = settings.examples or ("lines" if published else "paragraphs")
@@ -57,7 +61,7 @@ def read_prose_examples(
     file: DataFile, kind: str, unit: str, settings: TextSettings, dropped: Counter[str]
 ) -> Iterator[str]:
     for raw in read_paragraphs(file, kind, settings, dropped):
-        paragraph = " ".join(raw.replace("\ufeff", "").split())
+        paragraph = squeeze(raw)
         if paragraph and unit == "lines":
             yield paragraph
         elif paragraph:
@@ -74,8 +78,6 @@ def read_paragraphs(
     else:
         wanted = Wanted({"text": [settings.column or (1 if kind == "columns" else "text")]})
         for record in read_records(file, kind, settings, wanted, dropped):
-            value = record.values.get("text")
-            text = " ".join(map(str, value)) if isinstance(value, list) else str(value or "")
-            if record.values and not text.strip():
-                dropped["rows with no text"] += 1
-            yield text
+            paragraph = record.text("text")
+            dropped["rows with no text"] += bool(record.values) and not paragraph
+            yield paragraph

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
 from lexgraft.corpora import task_examples, task_labels
@@ -74,6 +76,9 @@ def run(work: Work) -> None:
         folder = work.inputs.get("reference")
         reference = task_labels.read_reference(folder, column) if folder else []
         task_labels.settle_labels(task, splits, column, label_case(task), reference, notes)
+        task_labels.report_unknown(task, splits, column, reference, notes)
+    if task.type == "classification":
+        check_pairs(splits, work.inputs.get("reference"))
     if task.type == "qa":
         for name, examples in splits.items():
             for number, example in enumerate(examples, 1):
@@ -102,6 +107,22 @@ def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
         notes.dropped["rows with no label"] += sum(not each.row["label"] for each in examples)
         return [example for example in examples if example.row["label"]]
     return examples
+
+
+def check_pairs(splits: dict[str, list[Example]], reference: Path | None) -> None:
+    """A `text_pair` column that is named for only some files would be ignored in the others."""
+    firsts = {
+        each.row["text_pair"] is None: each for split in splits.values() for each in split[::-1]
+    }
+    paired = False in firsts
+    if reference:
+        pairs = pq.ParquetFile(reference / "train.parquet").read(["text_pair"])["text_pair"]
+        paired = pairs.null_count == 0
+    if paired in firsts:
+        raise UserError(
+            f"{firsts[paired].place}: only some of this task's files give a `text_pair`. "
+            "Name its column for all of them."
+        )
 
 
 def no_label(task: Any, layout: Layout, labels: set[str]) -> set[str]:
@@ -137,7 +158,7 @@ def read_parallel(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
     examples = []
     seen: set[str] = set()
     for row in align(sources):
-        texts = [task_examples.text(record, "text") for record in row]
+        texts = [record.text("text") for record in row]
         if not all(texts):
             notes.dropped["rows that are empty in some language"] += any(texts)
         elif seen.intersection(texts):

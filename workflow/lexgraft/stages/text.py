@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from lexgraft.corpora.held_out import Candidates, sentence_keys, text_key, without_sentences
 from lexgraft.corpora.sentences import CHUNK_ROWS, read_sentences
-from lexgraft.corpora.text import read_examples
+from lexgraft.corpora.text import format_of, read_examples
 from lexgraft.errors import UserError
 from lexgraft.study.schema.languages import TextSettings
 from lexgraft.study.work import Work
@@ -77,6 +77,8 @@ def hold_out(
 
     # A sentence may also recur inside other paragraphs. Then only train keeps it.
     watched = {key for texts in held.values() for text in texts for key in sentence_keys(text)}
+    if all(format_of(file, settings) == "code" for file in settings.text.train):
+        watched = set()  # Its dots end no sentences.
     leaked: set[str] = set()
 
     def train() -> Iterator[str]:

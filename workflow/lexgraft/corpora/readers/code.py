@@ -9,8 +9,8 @@ from lexgraft.errors import UserError
 from lexgraft.study.schema.files import DataFile
 
 BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
-# Some lexers give a dotted name or a run of brackets as one token, and `+=` as two.
-WORD = re.compile(r"\d[\w.]*|\w+|[-+*/%&|^<>=!~]+|\S")
+# Lexers disagree on whether `os.path`, `+=` or `())` is one token, so all are cut again alike.
+WORD = re.compile(r"\d[\w.]*|\w+|->|&&|\|\||\+\+|--|(?:\*\*|//|<<|>>)=?|[-+*/%&|^<>=!:]==?|\S")
 
 
 def read_code(file: DataFile) -> Iterator[list[str]]:
@@ -31,16 +31,12 @@ def code_lines(tokens: Iterable[tuple[Any, str]]) -> Iterator[tuple[int, list[st
     """Each line's indentation and words. A string is the word `<string>`, so no prose gets in."""
     from pygments.token import Comment, String
 
-    pieces, inside = [], 0
+    pieces = []
     for kind, text in tokens:
-        if kind in String.Interpol and text in "{}":
-            inside += BRACKETS.get(text, 0)
-        elif kind in String.Interpol and (text.endswith("}") != ("{" in text)):
-            inside += 1 if "{" in text else -1
         if kind in String.Doc or (kind in Comment and kind not in Comment.Preproc):
             pieces.append("\n" if text.endswith("\n") else " ")
         else:
-            pieces.append("\0" if kind in String or inside > 0 else text)
+            pieces.append("\0" if kind in String else text)
     for line in re.sub("\0+", "\0", "".join(pieces)).replace("\\\n", " ").split("\n"):
         if words := WORD.findall(line):
             indentation = len(line.expandtabs()) - len(line.expandtabs().lstrip())

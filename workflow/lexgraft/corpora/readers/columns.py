@@ -7,7 +7,14 @@ from itertools import groupby, islice
 from lexgraft.corpora.readers.conllu import Documents
 from lexgraft.corpora.readers.fields import Record, Wanted
 from lexgraft.corpora.readers.lines import read_lines
-from lexgraft.corpora.readers.tables import Row, open_table
+from lexgraft.corpora.readers.tables import (
+    HEADER_WITHIN,
+    Row,
+    fits,
+    is_filled,
+    open_table,
+    read_rows,
+)
 from lexgraft.errors import UserError
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.layout import RowLayout
@@ -23,15 +30,15 @@ def read_columns(
     positions = wanted.locate(names)
     documents = Documents()
     comments: list[str] = []
-    for filled, block in groupby(rows, key=lambda row: any(cell.strip() for cell in row[1])):
+    for filled, block in groupby(rows, key=lambda row: is_filled(row[1])):
         words: list[list[str]] = []
         place = ""
         for number, cells in block if filled else ():
             if cells[0].strip() == NEW_DOCUMENT:
                 comments.append("# newdoc")
-            elif is_comment(cells, len(names)):
+            elif not words and is_comment(cells, len(names)):
                 comments.append(" ".join(cells))
-            elif len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
+            elif not fits(cells, len(names)):
                 raise UserError(f"{file.path}:{number}: {len(cells)} columns, not {len(names)}")
             else:
                 place = place or f"{file.path}:{number}"
@@ -47,29 +54,28 @@ def read_columns(
 def open_columns(
     file: DataFile, layout: RowLayout, wanted: Wanted, dropped: Counter[str]
 ) -> tuple[Iterator[Row], list[str]]:
-    starts = (line.rstrip() for _, line in read_lines(file))
-    sample = [*islice((line for line in starts if line and line[0] != "#"), 50)]
+    """The rows under the header, if there is one, and the columns' names."""
+    if file.suffix == ".csv":
+        return open_table(file, False, layout, wanted, dropped)
+    lines = (line.strip() for _, line in read_lines(file))
+    sample = [*islice((line for line in lines if line and line[0] != "#"), 100)]
     if not sample:
         raise UserError(f"{file.path}: the file holds no words")
-    named = layout.header is None and wanted.by_name()
-    tabs = any("\t" in line for line in sample)
-    if file.suffix == ".csv" or (tabs and (named or layout.header is True)):
-        # Quotation marks are words here, so they enclose cells only in CSV or when told to.
-        quoting = file.suffix == ".csv" if layout.quoting is None else layout.quoting
-        table = layout.model_copy(update={"quoting": quoting})
-        if named and file.suffix != ".csv" and is_word_and_label(sample, wanted):
-            return split_lines(file, "\t"), ["words", "label"]
-        return open_table(file, tabs, table, wanted, dropped)
-    separator = "\t" if tabs else None
-    rows = split_lines(file, separator)
-    width = Counter(len(line.split(separator)) for line in sample).most_common(1)[0][0]
-    names = [f"column {number}" for number in range(1, width + 1)]
-    if isinstance(layout.header, list):
-        names = layout.header
-    elif named and is_word_and_label(sample, wanted):
-        names = ["words", "label"]
-    elif layout.header or not wanted.missing(wanted.locate(sample[0].split(separator))) and named:
-        names = next(cells for _, cells in rows if cells and cells[0][:1] != "#")
+    separator = "\t" if any("\t" in line for line in sample) else None
+    spaced = ((number, line.split()) for number, line in read_lines(file))
+    rows = read_rows(file, separator, layout.quoting) if separator else spaced
+    first = [line.split(separator) for line in sample]
+
+    if layout.header is True or (layout.header is None and wanted.by_name()):
+        for skipped, names in enumerate(first[:HEADER_WITHIN]):
+            if not wanted.missing(wanted.locate(names)):
+                words = (cells for _, cells in rows if is_filled(cells) and cells[0][:1] != "#")
+                next(islice(words, skipped, None))
+                dropped["lines above the header"] += skipped
+                return rows, names
+    width = Counter(map(len, first)).most_common(1)[0][0]
+    names = ["words", "label"] if width == 2 else [f"column {n}" for n in range(1, width + 1)]
+    names = layout.header if isinstance(layout.header, list) else names
     if wanted.missing(wanted.locate(names)):
         raise UserError(
             f"{file.path}: {wanted.complaint(names)} Give the columns by number, as in "
@@ -78,20 +84,9 @@ def open_columns(
     return rows, names
 
 
-def is_word_and_label(sample: list[str], wanted: Wanted) -> bool:
-    """Two columns with no header need no names."""
-    cells = [line.split("\t" if "\t" in line else None) for line in sample]
-    has_header = any(wanted.locate(row).keys() >= {"words", "label"} for row in cells[:5])
-    return not has_header and Counter(map(len, cells)).most_common(1)[0][0] == 2
-
-
-def split_lines(file: DataFile, separator: str | None) -> Iterator[Row]:
-    return ((number, line.split(separator)) for number, line in read_lines(file))
-
-
 def is_comment(cells: list[str], width: int) -> bool:
     """`#` is also a word, and so is a hashtag: those fill the columns like any other."""
     if not cells[0].startswith("#"):
         return False
     spaced = " " in cells[0].strip()
-    return spaced or len(cells) != width or (cells[0] == "#" and "=" in cells[2:3])
+    return spaced or not fits(cells, width) or (cells[0] == "#" and "=" in cells[2:3])

@@ -64,7 +64,7 @@ def attributes(cell: str) -> dict[str, str]:
 
 
 class Documents:
-    """Follows `# newdoc` comments through a file. Documents get their sentences' shared comments."""
+    """Follows `# newdoc` through a file, and hands a document's comments on to its sentences."""
 
     def __init__(self) -> None:
         self.current: str | None = None

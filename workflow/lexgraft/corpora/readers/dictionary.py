@@ -14,9 +14,7 @@ def read_dictionary(file: DataFile) -> list[tuple[str, str]]:
         cells = [cell.strip() for cell in line.split("\t" if "\t" in line.strip() else None)]
         sides = [cell for cell in cells if cell]
         if len(sides) != 2:
-            raise UserError(
-                f"{file.path}:{number}: expected a word, a tab and its translation, not {line[:80]!r}"
-            )
+            raise UserError(f"{file.path}:{number}: expected a word, a tab and its translation")
         pairs.append((sides[0], sides[1]))
     if not pairs:
         raise UserError(f"{file.path}: the word list is empty")

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from lexgraft.study.schema.layout import Column
+from lexgraft.errors import UserError
+from lexgraft.study.schema.layout import Column, spell
 
 
 @dataclass
@@ -16,6 +17,24 @@ class Record:
     values: dict[str, Any]
     """By field."""
     document: str | None = None
+
+    def cell(self, role: str) -> str:
+        value = self.values.get(role)
+        if isinstance(value, list | dict):
+            raise UserError(f"{self.place}: `{role}` should be one value, not a list")
+        return "" if value is None else str(spell(value))
+
+    def text(self, role: str) -> str:
+        """As running text, which a list of words also gives."""
+        value = self.values.get(role)
+        return squeeze(" ".join(map(str, value)) if isinstance(value, list) else self.cell(role))
+
+    def per_word(self, role: str) -> list[str]:
+        value = self.values.get(role)
+        items = value.split() if isinstance(value, str) else value
+        if not isinstance(items, list):
+            raise UserError(f"{self.place}: `{role}` should be a list with an item for each word")
+        return ["" if item is None else str(spell(item)) for item in items]
 
 
 @dataclass
@@ -59,6 +78,11 @@ class Wanted:
     def by_name(self) -> bool:
         """Whether the fields cannot be found without a header."""
         return any(isinstance(self.columns[role][0], str) for role in self.missing([]))
+
+
+def squeeze(text: str) -> str:
+    """With single spaces between words, none around them, and no byte-order mark."""
+    return " ".join(text.replace("\ufeff", "").split())
 
 
 def name_key(name: str) -> str:

@@ -3,9 +3,7 @@
 import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 from lexgraft.errors import UserError
@@ -15,14 +13,9 @@ LONGEST_LINE = 50_000_000
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
-@contextmanager
-def open_bytes(file: DataFile) -> Iterator[BinaryIO]:
+def open_bytes(file: DataFile) -> BinaryIO:
     zipped = file.path.suffix.lower() == ".gz"
-    try:
-        with gzip.open(file.path) if zipped else file.path.open("rb") as stream:
-            yield cast(BinaryIO, stream)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise UserError(f"{file.path}: damaged or cut short ({error})") from None
+    return cast(BinaryIO, gzip.open(file.path)) if zipped else file.path.open("rb")
 
 
 def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, str]]:

@@ -27,17 +27,26 @@ def read_table(
     positions = wanted.locate(names)
     header = [name_key(name) for name in names]
     for number, cells in rows:
-        if not any(cell.strip() for cell in cells):
+        if not is_filled(cells):
             yield Record(f"{file.path}:{number}", {})
-        elif len(cells) < len(names) or any(cell.strip() for cell in cells[len(names) :]):
+        elif not fits(cells, len(names)):
             raise UserError(
-                f"{file.path}:{number}: {len(cells)} cells, where the table has {len(names)} columns"
+                f"{file.path}:{number}: {len(cells)} cells in a table of {len(names)} columns"
             )
         elif name_key(cells[0]) == header[0] and [*map(name_key, cells[: len(names)])] == header:
             dropped["repeated headers"] += 1
         else:
             values = {role: cells[position] for role, position in positions.items()}
             yield Record(f"{file.path}:{number}", values)
+
+
+def is_filled(cells: list[str]) -> bool:
+    return any(cell.strip() for cell in cells)
+
+
+def fits(cells: list[str], width: int) -> bool:
+    """Spreadsheets may add empty cells after the last column."""
+    return len(cells) >= width and not is_filled(cells[width:])
 
 
 def open_table(
@@ -54,7 +63,7 @@ def open_table(
     faults: list[tuple[int, str]] = []
     for delimiter in "\t,;" if tabs else ",;\t":
         rows = read_rows(file, delimiter, layout.quoting)
-        filled = (row for row in rows if any(cell.strip() for cell in row[1]))
+        filled = (row for row in rows if is_filled(row[1]))
         try:
             for skipped, (number, cells) in enumerate(islice(filled, searched)):
                 names = column_names(cells, layout)
@@ -107,7 +116,10 @@ def read_rows(file: DataFile, delimiter: str, quoting: bool | None) -> Iterator[
         return
     csv.field_size_limit(LONGEST_LINE)
     lines = (line for _, line in read_lines(file, keep_ends=True))
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=False)
+    # Whoever types a space after the header's commas also types one before an opening quote.
+    first = next((line for _, line in read_lines(file) if delimiter in line), "")
+    spaced = f"{delimiter} " in first
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     number = 1
     try:
         for cells in reader:

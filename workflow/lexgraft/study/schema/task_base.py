@@ -174,8 +174,9 @@ class LabelledTask(TaskBase):
     labels: list[Label] | None = None
     """Every label, as it should be spelt. By default those of the training data."""
     label_case: Literal["ignore", "keep"] | None = None
-    """Whether labels that differ only in case are one label. By default they are for classes,
-    `upos`, `deprel` and IOB tags, and are not for other CoNLL-U columns."""
+    """Whether labels that differ only in case are one label. By default they are, except in
+    the CoNLL-U columns `xpos`, `lemma` and `feats`. For short tags such as `PD` and `Pd` the
+    choice has to be made."""
 
 
 def own_columns(layout: Layout) -> dict[str, Column]:

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from lexgraft.study.schema.layout import Label
+from lexgraft.study.schema.probe_tasks import ProbeTask
 from lexgraft.study.schema.task_base import LabelledTask, TaskBase
 
 SPAN_TAG = re.compile(r"O|[BIES]-.+")
@@ -68,8 +69,9 @@ class RetrievalTask(TaskBase):
 
     @model_validator(mode="after")
     def _parallel(self) -> Self:
-        if len({splits.split for splits in self.data.values() if splits.all}) > 1:
-            raise ValueError("parallel data needs the same `split` in every language")
+        divided = [splits for splits in self.data.values() if splits.all or splits.train]
+        if len({(splits.split, *splits.parts()) for splits in divided}) > 1:
+            raise ValueError("parallel data needs the same parts and `split` in every language")
         return self
 
     def for_language(self, language: str) -> Self:
@@ -89,4 +91,4 @@ class MinimalPairsTask(TaskBase):
 FileTask = (
     TaggingTask | ClassificationTask | ParsingTask | QaTask | RetrievalTask | MinimalPairsTask
 )
-Task = Annotated[FileTask, Field(discriminator="type")]
+Task = Annotated[FileTask | ProbeTask, Field(discriminator="type")]
