@@ -5,7 +5,7 @@ import math
 from lexgraft.reporting.rankings import Ranking, Standing
 from lexgraft.reporting.results import Number, Run, distinct, group
 from lexgraft.reporting.statistics import ALPHA, MIN_SEEDS
-from lexgraft.reporting.wording import count, listed, metric_name, show, show_interval
+from lexgraft.reporting.wording import capital, count, listed, metric_name, show, show_interval
 
 NEAR_MAJORITY = 0.05
 FAULTS = [("graft failed", "graft_failed", 1), ("not converged", "converged", 0)]
@@ -31,7 +31,9 @@ class Findings:
             score += f", against {show(baseline.estimate.mean)} for {baseline.system.name}"
         if others:
             best = "highest" if ranking.direction > 0 else "lowest"
-            sentence = f"Of {len(others) + 1} models, {leader.system.name} has the {best} mean "
+            is_frozen = ranking.scale.family == "lexicons" and not leader.system.origin
+            among = count(len(others) + 1, "frozen model" if is_frozen else "model")
+            sentence = f"Of {among}, {leader.system.name} has the {best} mean "
             sentence += f"{self.metric}: {score}."
         else:
             sentence = f"{leader.system.name} reaches {self.metric} {score}."
@@ -42,14 +44,15 @@ class Findings:
     def details(self) -> list[str]:
         """Who differs from the baseline, what the controls score, and whose score is in doubt."""
         standings, contenders = self.ranking.standings, self.ranking.contenders
-        tested = [one for one in standings if not math.isnan(one.p) and len(contenders) > 1]
+        tested = [one for one in contenders if not math.isnan(one.p) and len(contenders) > 1]
         sentences = [
-            f"{outcome} the baseline: {listed(one.system.name for one in same)}."
+            f"{capital(outcome)} the baseline: {listed(one.system.name for one in same)}."
             for outcome, same in group(tested, self._outcome).items()
         ]
         if controls := [one for one in standings if one not in contenders]:
+            controls.sort(key=lambda one: not one.system.is_control)
             scores = (f"{one.system.name} at {show(one.estimate.mean)}" for one in controls)
-            sentences.append(f"Controls: {listed(scores)}.")
+            sentences.append(f"For reference: {listed(scores)}.")
         if near := [one for one in contenders[1:] if self._is_near_majority(one)]:
             names = listed(one.system.name for one in near)
             sentences.append(f"Near the majority baseline or below it: {names}.")
@@ -79,18 +82,19 @@ class Findings:
             return "No seed affects these scores, so nothing is tested and no winner is claimed."
         if seeds < MIN_SEEDS:
             return f"With only {count(seeds, 'seed')}, no winner is claimed."
-        if not others:
-            return f"{self._outcome(leader)} the baseline over {seeds} seeds."
+        claims = [f"is {self._outcome(leader)} its baseline"] if leader.baseline else []
         if close := self.ranking.close_to_leader():
             names = listed(one.system.name for one in close)
-            return f"The seeds do not tell it from {names}, so no winner is claimed."
-        return f"It beats {'each of the others' if others[1:] else 'the other'} over {seeds} seeds."
+            claims.append(f"cannot be told from {names}, so no winner is claimed")
+        elif others:
+            claims.append("beats each of the others" if others[1:] else "beats the other")
+        return f"Over {seeds} seeds it {', and '.join(claims)}."
 
     def _outcome(self, standing: Standing) -> str:
         if not standing.difference or not standing.p < ALPHA:
-            return "Not shown to differ from"
+            return "not shown to differ from"
         gain = self.ranking.direction * standing.difference.mean
-        return "Better than" if gain > 0 else "Worse than" if gain < 0 else "Different from"
+        return "better than" if gain > 0 else "worse than" if gain < 0 else "different from"
 
     def _is_near_majority(self, standing: Standing) -> bool:
         majorities = {

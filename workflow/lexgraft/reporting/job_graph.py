@@ -1,59 +1,48 @@
-"""The study's graph of jobs, with seeds, repeats and swept settings drawn as one box."""
+"""The study's graph of jobs as a staircase, so that no edge passes behind a box."""
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 
-from lexgraft.reporting.canvas import COLOURS, new_axes, wrapped
+from lexgraft.reporting.canvas import COLOURS, new_axes
 from lexgraft.reporting.metrics import is_swept
 from lexgraft.reporting.results import Run, System, distinct, group
+from lexgraft.reporting.wording import count
 
 STAGES = ["corpus", "pretrain", "embed", "finetune", "swap", "probe"]
-CHARACTER_WIDTH, GAP, LINE_HEIGHT = 0.068, 0.5, 0.13
-"""In inches, which are also the axes' units."""
+MOST_BOXES = 45
+"""Beyond this, a box stands for a whole stage."""
+INDENT, ROW_HEIGHT = 0.11, 0.22
 
 Box = tuple[str, str]
 
 
 def plot_job_graph(runs: list[Run]) -> Axes:
-    boxes = group(runs, _box)
-    texts = {box: wrapped(f"{box[1]} ×{len(distinct(same))}", 28) for box, same in boxes.items()}
-    columns = group(sorted(boxes, key=lambda box: STAGES.index(box[0])), lambda box: box[0])
-    row_height = 0.12 + LINE_HEIGHT * max(text.count("\n") + 1 for text in texts.values())
-    height = row_height * max(map(len, columns.values()))
-    places, left = {}, 0.0
-    for column in columns.values():
-        longest = max(len(line) for box in column for line in texts[box].splitlines())
-        width = CHARACTER_WIDTH * longest + 0.1
-        for row, box in enumerate(column):
-            places[box] = (left, left + width, height * (row + 0.5) / len(column))
-        left += width + GAP
-    axes = new_axes(left - GAP, height)
-    for stage, column in columns.items():
-        middle = sum(places[column[0]][:2]) / 2
-        axes.text(middle, -0.1, stage, ha="center", va="bottom", weight="bold")
-        starts, ends, rows = np.transpose([places[box] for box in column])
-        axes.barh(rows, ends - starts, row_height - 0.06, starts, color="#e8f1f8", zorder=2)
-        for box, row in zip(column, rows, strict=True):
-            axes.text(middle, row, texts[box], ha="center", va="center", size=7.5, in_layout=False)
-    edges = {(_box(parent), _box(run)): None for run in runs for parent in run.inputs.values()}
-    lines = [_edge(places[start], places[end]) for start, end in edges if start[0] != end[0]]
-    axes.add_collection(LineCollection(lines, colors=COLOURS[0], lw=0.6, alpha=0.4, zorder=1))
-    axes.set(xlim=(0, left - GAP), ylim=(height, 0))
+    """A line runs down from each box, with a dot in the row of each box that reads it."""
+    box_of = {run: _entry(run) for run in sorted(runs, key=lambda run: STAGES.index(run.stage))}
+    if len({*box_of.values()}) > MOST_BOXES:
+        box_of = {run: (run.stage, "") for run in box_of}
+    boxes = group(box_of, lambda run: box_of[run])
+    rows = {box: row for row, box in enumerate(boxes)}
+    edges = {(rows[box_of[up]], rows[box_of[run]]) for run in runs for up in run.inputs.values()}
+    edges = {(source, reader) for source, reader in edges if source < reader}
+    axes = new_axes(INDENT * len(boxes), ROW_HEIGHT * len(boxes))
+    for row, ((stage, name), same) in enumerate(boxes.items()):
+        colour = COLOURS[STAGES.index(stage)]
+        if readers := sorted(reader for source, reader in edges if source == row):
+            style = {"color": colour, "markevery": slice(1, None), "markersize": 3.5, "lw": 1}
+            axes.plot([row] * (len(readers) + 1), [row, *readers], "o-", **style)
+        first = min((source for source, reader in edges if reader == row), default=row)
+        axes.plot([first, row], [row, row], color="#c8c8c8", linewidth=0.7, zorder=1)
+        text = f"{stage}  {name}".strip() + f"  ({count(len(distinct(same)), 'job')})"
+        frame = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": colour}
+        axes.text(row - 0.2, row, text, va="center", size=7.5, bbox=frame)
+    axes.set(xlim=(-0.5, len(boxes) - 0.5), ylim=(len(boxes) - 0.5, -0.5))
     axes.set_axis_off()
     return axes
 
 
-def _box(run: Run) -> Box:
+def _entry(run: Run) -> Box:
+    """All the seeds, repeats and swept settings of an entry share a box."""
     if run.stage == "corpus":
         return run.stage, run.subject
     entries = tuple(part for part in run.system.parts if not is_swept(part[0]))
     return run.stage, System(entries).name
-
-
-def _edge(start: tuple[float, float, float], end: tuple[float, float, float]) -> np.ndarray:
-    """An S-curve from the right side of one box to the left side of another."""
-    along = np.linspace(0, 1, 20)
-    rise = along * along * (3 - 2 * along)
-    x = start[1] + along * (end[0] - start[1])
-    return np.column_stack([x, start[2] + rise * (end[2] - start[2])])

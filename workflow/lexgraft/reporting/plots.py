@@ -17,6 +17,7 @@ from lexgraft.reporting.wording import show
 
 ROW_HEIGHT = 0.24
 MOST_TICKS = 13
+MOST_NAMED = 2 * len(COLOURS)
 
 
 def plot_ranking(standings: list[Standing], x_label: str) -> Axes:
@@ -44,7 +45,7 @@ def plot_ranking(standings: list[Standing], x_label: str) -> Axes:
 
 
 def plot_curves(curves: list[Curve], x_label: str, y_label: str) -> Axes:
-    """Means as lines. Of more curves than colours, a spread is named and the rest are grey."""
+    """Means as lines. Of very many, a spread is named and the rest are grey."""
     axes = new_axes(4.4, 2.8)
     named = _spread(curves)
     lines: dict[str, Any] = {}
@@ -54,13 +55,12 @@ def plot_curves(curves: list[Curve], x_label: str, y_label: str) -> Axes:
         if curve not in named:
             others = axes.plot(x, means, color="#c8c8c8", linewidth=0.7, zorder=1)[0]
             continue
-        index = named.index(curve)
-        style: dict[str, Any] = {"marker": MARKERS[index], "markevery": 1 + len(x) // 14}
+        style = _style(named.index(curve)) | {"markevery": 1 + len(x) // 14}
         style["linestyle"] = "--" if curve.is_control else "-"
-        lines[wrapped(curve.name, 40)] = axes.plot(x, means, color=COLOURS[index], **style)[0]
+        lines[wrapped(curve.name, 40)] = axes.plot(x, means, **style)[0]
         if all(point.count >= MIN_SEEDS for point in points):
             low, high = [point.low for point in points], [point.high for point in points]
-            axes.fill_between(x, low, high, color=COLOURS[index], alpha=0.15, linewidth=0)
+            axes.fill_between(x, low, high, color=style["color"], alpha=0.15, linewidth=0)
     if len(named) < len(curves):
         lines[f"{len(curves) - len(named)} others"] = others
     axes.legend(lines.values(), lines.keys(), loc="upper left", bbox_to_anchor=(1.02, 1.03))
@@ -86,12 +86,10 @@ def plot_points(points: dict[str, tuple[float, float]], x_label: str, y_label: s
     """A scatter plot. The legend names the points, or a spread of them."""
     axes = new_axes(4.0, 2.8)
     names = sorted(points, key=lambda name: points[name][1])
-    named = [names[index] for index in _evenly(len(names), 2 * len(COLOURS))]
+    named = [names[index] for index in _evenly(len(names), MOST_NAMED)]
     marks: dict[str, Any] = {}
     for index, name in enumerate(named):
-        colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
-        fill = colour if index < len(COLOURS) else "white"
-        marks[wrapped(name, 40)] = axes.plot(*points[name], marker, color=colour, mfc=fill, ms=6)[0]
+        marks[wrapped(name, 40)] = axes.plot(*points[name], ls="", ms=6, **_style(index))[0]
     if rest := [points[name] for name in names if name not in named]:
         others = axes.plot(*zip(*rest, strict=True), ".", color="#b0b0b0", zorder=1)[0]
         marks[f"{len(rest)} others"] = others
@@ -117,11 +115,8 @@ def plot_grid(
     names = [wrapped(name) for name in cells]
     width, height = 0.46 * max(len(columns), 3), _rows_height(names)
     axes = new_axes(width, height)
-    mesh = axes.pcolormesh((known - low) / (high - low), cmap="viridis", ec="white", lw=0.5)
-    for (row, column), value in np.ndenumerate(values):
-        is_dark = mesh.norm(mesh.get_array()[row, column]) < 0.55  # type: ignore[index]
-        style: dict[str, Any] = {"color": "white" if is_dark else "black", "in_layout": False}
-        axes.text(column + 0.5, row + 0.5, show(value), ha="center", va="center", size=7, **style)
+    shades = (known - low) / (high - low)
+    mesh = axes.pcolormesh(shades, cmap="viridis", edgecolor="white", linewidth=0.5)
     ticks = [str(column) for column in columns]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if max(map(len, ticks)) > 5 else {}
     axes.set_xticks(np.arange(len(columns)) + 0.5, ticks, **slant)
@@ -134,6 +129,8 @@ def plot_grid(
     bar = axes.figure.colorbar(mesh, cax=bar_axes, label=labels[2], ticks=MaxNLocator(4))
     if by_row:
         bar.set_ticks([0, 1], labels=["lowest", "highest"])
+    # After the colour bar, which widens the range of a map that has a single value.
+    _write_values(axes, values, np.ma.filled(mesh.norm(shades), 1))
     return axes
 
 
@@ -152,6 +149,20 @@ def plot_bars(values: dict[str, float], x_label: str, y_label: str) -> Axes:
     return axes
 
 
+def _write_values(axes: Axes, values: np.ndarray, lightness: np.ndarray) -> None:
+    style: dict[str, Any] = {"ha": "center", "va": "center", "size": 7, "in_layout": False}
+    for (row, column), value in np.ndenumerate(values):
+        colour = "white" if lightness[row, column] < 0.55 else "black"
+        axes.text(column + 0.5, row + 0.5, show(value), color=colour, **style)
+
+
+def _style(index: int) -> dict[str, Any]:
+    """Colour and shape both differ. Once the colours run out, markers are hollow."""
+    lap, place = divmod(index, len(COLOURS))
+    colour, marker = COLOURS[place], MARKERS[place - 3 * lap]
+    return {"color": colour, "marker": marker, "markerfacecolor": "white" if lap else colour}
+
+
 def _rows_height(labels: list[str]) -> float:
     lines = max(label.count("\n") for label in labels)
     return (ROW_HEIGHT + 0.13 * lines) * max(len(labels), 2)
@@ -159,7 +170,7 @@ def _rows_height(labels: list[str]) -> float:
 
 def _spread(curves: list[Curve]) -> list[Curve]:
     """As many as there are colours: two controls, and others from the highest to the lowest."""
-    if len(curves) <= len(COLOURS):
+    if len(curves) <= MOST_NAMED:
         return curves
     controls = [curve for curve in curves if curve.is_control][:2]
     rest = [curve for curve in curves if curve not in controls]

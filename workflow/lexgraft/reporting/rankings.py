@@ -83,7 +83,11 @@ class Ranking:
 
     @property
     def contenders(self) -> list[Standing]:
-        return [one for one in self.standings if not one.system.is_control] or self.standings
+        """Those among whom a winner is sought."""
+        models = [one for one in self.standings if not one.system.is_control]
+        # A thawed encoder would beat every frozen one, and hide how those compare.
+        frozen = [one for one in models if not one.system.origin]
+        return frozen or models or self.standings
 
     def close_to_leader(self) -> list[Standing]:
         """The contenders that paired tests, corrected for their number, do not put behind."""

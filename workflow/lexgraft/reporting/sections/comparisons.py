@@ -8,9 +8,10 @@ from lexgraft.reporting.cautions import mixed_conditions
 from lexgraft.reporting.findings import Findings
 from lexgraft.reporting.plots import plot_ranking
 from lexgraft.reporting.rankings import OTHER_LABELS, Ranking, Standing
-from lexgraft.reporting.results import Number, Results, group, mean
+from lexgraft.reporting.results import Number, Results, System, group, mean
 from lexgraft.reporting.wording import (
     capital,
+    count,
     metric_name,
     show,
     show_interval,
@@ -49,20 +50,29 @@ def _blocks(results: Results, ranking: Ranking) -> list[Block]:
 
 def _table(findings: Findings, name: str, what: str) -> Table:
     ranking = findings.ranking
-    baselines = {one.baseline.system.name for one in ranking.standings if one.baseline}
     rows, shown = [], []
     for one in ranking.standings:
-        rest = {**_other_metrics(findings, one), "Notes": "; ".join(findings.flags(one))}
-        rows.append(_exact(one, ranking.scale.metric) | rest)
-        shown.append(_rounded(one, ranking, names_baseline=len(baselines) > 1) | rest)
-    # Notes come last, whichever row first has another metric.
-    titles = sorted({title: None for row in shown for title in row}, key=lambda t: t == "Notes")
-    shown = [{title: row.get(title) for title in titles} for row in shown]
-    caption = f"{what}: means over seeds."
-    if baselines:
-        baseline = "each row's baseline" if len(baselines) > 1 else baselines.pop()
-        caption += f" Differences are from {baseline}, paired by seed; p is corrected by Holm."
+        others, notes = _other_metrics(findings, one), "; ".join(findings.flags(one))
+        rows.append(_exact(one, ranking.scale.metric) | {"Notes": notes} | others)
+        # Under the name, where a table too wide for the screen cannot hide it.
+        model = f"{one.system.name}\n({notes})" if notes else one.system.name
+        shown.append({"Model": model} | _rounded(one, ranking) | others)
+    seeds, baseline = _shared(shown, "Seeds"), _shared(shown, "Baseline")
+    caption = f"{what}: means over {count(seeds, 'seed') if seeds else 'seeds'}."
+    if any(one.baseline for one in ranking.standings):
+        against = baseline or "each row's baseline"
+        caption += f" Differences are from {against}, paired by seed; p is corrected by Holm."
     return Table(name, caption, rows, shown)
+
+
+def _shared(rows: list[dict[str, Any]], column: str) -> Any:
+    """Take out a column that has one value, and return that for the caption."""
+    values = {row[column] for row in rows} - {None}
+    if len(values) != 1:
+        return None
+    for row in rows:
+        del row[column]
+    return values.pop()
 
 
 def _exact(one: Standing, metric: str) -> dict[str, Any]:
@@ -83,25 +93,26 @@ def _exact(one: Standing, metric: str) -> dict[str, Any]:
     }
 
 
-def _rounded(one: Standing, ranking: Ranking, names_baseline: bool) -> dict[str, Any]:
-    like = max(abs(other.estimate.mean) for other in ranking.standings)
-    difference, baseline = one.difference, one.baseline if names_baseline else None
+def _rounded(one: Standing, ranking: Ranking) -> dict[str, Any]:
+    like = abs(ranking.contenders[0].estimate.mean)
+    difference = one.difference
     interval = difference and show_interval(difference, like)
     change = difference and show(difference.mean, like, sign=True)
     return {
-        "Model": one.system.name,
         "Seeds": one.estimate.count,
         capital(metric_name(ranking.scale.metric)): show(one.estimate.mean, like),
         "95% interval": show_interval(one.estimate, like),
-        "Baseline": baseline and _short_name(baseline, one),
+        "Baseline": one.baseline and _short_name(one.baseline.system, one.system, ranking),
         "Difference": f"{change} ({interval})" if interval else change,
         "p": show_p(one.p),
     }
 
 
-def _short_name(baseline: Standing, of: Standing) -> str:
-    is_own_control = {*baseline.system.parts} <= {*of.system.parts}
-    return (is_own_control and baseline.system.role) or baseline.system.name
+def _short_name(baseline: System, of: System, ranking: Ranking) -> str:
+    if baseline.condition != "model" and {*baseline.parts} <= {*of.parts}:
+        return baseline.condition
+    roles = [one.system.role for one in ranking.standings]
+    return baseline.role if baseline.role and roles.count(baseline.role) == 1 else baseline.name
 
 
 def _other_metrics(findings: Findings, one: Standing) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from lexgraft.reporting.statistics import pearson, spearman
 from lexgraft.reporting.wording import capital, metric_name, show, show_p
 
 FEWEST_ENCODERS = 3
-SCORE = "Mean accuracy, offset 0 left out"
+SCORE = "Context score"
 
 Points = dict[str, tuple[float, float]]
 
@@ -51,8 +51,10 @@ def _by_offset(title: str, systems: dict[System, list[Number]]) -> list[Block]:
         for one, same in zip(curves, systems.values(), strict=True)
     ]
     caption = "How often a linear classifier recovers the token at each offset from one vector."
-    name = f"context-{title}"
-    return [Heading(title), render(axes, name, f"{caption} {BANDS}"), Table(name, caption, rows)]
+    score = "The context score is the mean over all offsets but 0."
+    name = f"offsets-{title}"
+    figure = render(axes, name, f"{caption} {BANDS}")
+    return [Heading(f"By offset: {title}"), figure, Table(name, f"{caption} {score}", rows)]
 
 
 def _context_score(numbers: list[Number]) -> float:
@@ -94,13 +96,13 @@ def _correlation(title: str, ranking: Ranking, lexicon: str, points: Points) -> 
         return []
     metric, language = metric_name(ranking.scale.metric), ranking.scale.language
     finding = (
-        f"Across {len(points)} frozen encoders, the context score and the {metric} of {lexicon} "
-        f"have Pearson r = {show(r)} (p {'' if p < 0.001 else '= '}{show_p(p)}) "
+        f"Across {len(points)} frozen encoders, the context score and {metric} with the lexicon "
+        f"{lexicon} have Pearson r = {show(r)} (p {'' if p < 0.001 else '= '}{show_p(p)}) "
         f"and Spearman ρ = {show(rho)}."
     )
     y_label = f"{capital(str(ranking.scale.split))} {metric} on {language}"
-    axes = plot_points(points, f"Context score ({SCORE.lower()})", y_label)
-    name = f"context-{title}-against-{lexicon}"
+    axes = plot_points(points, f"{SCORE} (mean accuracy, offset 0 left out)", y_label)
+    name = f"correlation-{title}-{lexicon}"
     caption = f"The context score against {metric} on {language}: one mean per encoder."
     rows = [{"Model": model, SCORE: a, y_label: b} for model, (a, b) in points.items()]
     return [

@@ -19,7 +19,7 @@ def cost_blocks(results: Results) -> list[Block]:
     versions = sorted({pair for run in jobs for pair in run.manifest["packages"].items()})
     packages = [{"Package": package, "Version": version} for package, version in versions]
     caption = "Job time by stage, with jobs reused from earlier runs or other studies."
-    graph = "The graph of jobs. A box holds all the seeds, repeats and settings of an entry."
+    graph = "The graph of jobs. The dots in a box's row mark the boxes that it reads from."
     blocks: list[Block] = [
         Text(f"{count(len(jobs), 'job')} took {sum(minutes.values()):,.1f} minutes in all."),
         render(plot_bars(minutes, "Minutes, summed over jobs", "Stage"), "cost", caption),
