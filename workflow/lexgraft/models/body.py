@@ -1,0 +1,46 @@
+"""The small interface behind which Transformers and LSTMs look alike."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from torch import Tensor, nn
+
+
+class Body(nn.Module, ABC):
+    """Turns embeddings into hidden states. Padding is on the right, and `mask` is false there."""
+
+    network: Any
+    model_type: str
+    width: int
+    depth: int
+    max_length: int
+    causal: bool
+    reads_types: bool = False
+
+    @abstractmethod
+    def forward(
+        self,
+        embeds: Tensor,
+        mask: Tensor | None = None,
+        types: Tensor | None = None,
+        all_layers: bool = False,
+    ) -> Any:
+        """The last layer's states, or a list of every layer's from the embeddings up."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, Any]:
+        """JSON from which `build_body` makes this body again."""
+
+    def reinitialise(self) -> None:
+        self.load_state_dict(build_body(self.describe()).state_dict())
+
+
+def build_body(description: dict[str, Any]) -> Body:
+    # Imported here because `transformers` takes seconds to load and LSTM jobs do without it.
+    if description["model_type"] == "lstm":
+        from lexgraft.models.lstm import LstmBody
+
+        return LstmBody(**description["config"])
+    from lexgraft.models.transformer import TransformerBody
+
+    return TransformerBody.from_description(description)

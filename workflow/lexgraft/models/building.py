@@ -1,0 +1,68 @@
+"""New encoders, with random weights."""
+
+from typing import Any
+
+import torch
+
+from lexgraft.corpora.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
+from lexgraft.models.body import build_body
+from lexgraft.models.encoder import Encoder
+from lexgraft.models.lexicon import START_DEVIATION
+from lexgraft.models.lstm import matched_hidden
+from lexgraft.study.schema.encoders import Architecture
+
+# Sentences are short, so the usual 10,000 would leave most frequencies idle.
+ROTARY_BASE = 1000.0
+
+
+def new_encoder(shape: Architecture) -> Encoder:
+    body = build_body(describe_body(shape))
+    encoder = Encoder(body, dict(SPECIAL_IDS), shape.width, next_sentence=shape.next_sentence)
+    torch.nn.init.normal_(encoder.specials, std=START_DEVIATION)
+    return encoder
+
+
+def describe_body(shape: Architecture) -> dict[str, Any]:
+    causal = shape.objective == "causal"
+    common = {"causal": causal, "max_length": shape.max_length}
+    if shape.architecture == "lstm":
+        hidden = matched_hidden(shape.width, shape.layers, causal, shape.parameters)
+        config = {"width": shape.width, "hidden": hidden, "depth": shape.layers, **common}
+        return {"model_type": "lstm", "config": config}
+    model_type, config = _transformer(shape)
+    config |= {
+        "vocab_size": FIRST_WORD_ID,
+        "hidden_size": shape.width,
+        "num_hidden_layers": shape.layers,
+        "num_attention_heads": shape.heads,
+        "max_position_embeddings": shape.max_length,
+        "pad_token_id": SPECIAL_IDS["pad"],
+        "bos_token_id": SPECIAL_IDS["cls"],
+        "eos_token_id": SPECIAL_IDS["sep"],
+    }
+    return {"model_type": model_type, "config": config, **common}
+
+
+def _transformer(shape: Architecture) -> tuple[str, dict[str, Any]]:
+    rotary = {"rope_type": "default", "rope_theta": ROTARY_BASE}
+    match shape.objective, shape.positions:
+        case "causal", "rotary":
+            return "gpt_neox", {
+                "intermediate_size": shape.feed_forward,
+                "rope_parameters": {**rotary, "partial_rotary_factor": 1.0},
+                "use_parallel_residual": False,
+            }
+        case "causal", _:
+            return "gpt2", {"n_inner": shape.feed_forward, "activation_function": "gelu"}
+        case _, "rotary":
+            return "modernbert", {
+                # A gated block has three matrices where a plain one has two.
+                "intermediate_size": 8 * max(1, round(shape.feed_forward / 12)),
+                "layer_types": ["full_attention"] * shape.layers,
+                "rope_parameters": {"full_attention": rotary, "sliding_attention": dict(rotary)},
+                "classifier_pooling": "mean",
+                "cls_token_id": SPECIAL_IDS["cls"],
+                "sep_token_id": SPECIAL_IDS["sep"],
+            }
+        case _:
+            return "bert", {"intermediate_size": shape.feed_forward}

@@ -1,0 +1,62 @@
+"""The encoder: everything in a language model that does not belong to one language."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lexgraft.models.adapters import Adapters
+from lexgraft.models.body import Body, build_body
+
+
+class Encoder(nn.Module):
+    """A body, the special tokens' rows, and what its pretraining objectives put on top."""
+
+    def __init__(
+        self,
+        body: Body,
+        special_slots: dict[str, int],
+        table_width: int,
+        *,
+        tied: bool = True,
+        models_language: bool = True,
+        next_sentence: bool = False,
+        adapters: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.body = body
+        self.special_slots = special_slots
+        self.models_language = models_language
+        shape = (max(special_slots.values()) + 1, table_width)
+        self.specials = nn.Parameter(torch.zeros(shape))
+        self.output_specials = None if tied else nn.Parameter(torch.zeros(shape))
+        self.transform: Any = None
+        if models_language and not body.causal and body.model_type != "lstm":
+            from lexgraft.models.tops import Top
+
+            self.transform = Top(body.network.config, "masked")
+        self.next_sentence = nn.Linear(body.width, 2) if next_sentence else None
+        self.adapters = Adapters(body, adapters) if adapters else None
+
+    @property
+    def tied(self) -> bool:
+        return self.output_specials is None
+
+    def before_output(self, states: Tensor) -> Tensor:
+        """What the output table is multiplied with, for a matrix of hidden states."""
+        return states if self.transform is None else self.transform(states[None])[0]
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "body": self.body.describe(),
+            "special_slots": self.special_slots,
+            "table_width": self.specials.shape[1],
+            "tied": self.tied,
+            "models_language": self.models_language,
+            "next_sentence": self.next_sentence is not None,
+            "adapters": self.adapters.bottleneck if self.adapters else None,
+        }
+
+    @classmethod
+    def from_description(cls, description: dict[str, Any]) -> "Encoder":
+        return cls(**{**description, "body": build_body(description["body"])})

@@ -1,0 +1,55 @@
+"""Where each model family keeps its parts. Nothing else knows which body it holds."""
+
+from dataclasses import dataclass
+
+from lexgraft.errors import UserError
+
+
+@dataclass(frozen=True)
+class Family:
+    """Module paths: `layers` and `positions` from the network, the others from one layer."""
+
+    layers: str
+    attention: str | None = None
+    attention_out: str | None = None
+    feed_forward_in: str | None = None
+    feed_forward_out: str | None = None
+    positions: str | None = None
+
+
+_BERT = Family(
+    "encoder.layer",
+    "attention",
+    "attention.output.dense",
+    "intermediate",
+    "output.dense",
+    "embeddings.position_embeddings",
+)
+
+FAMILIES = {
+    "bert": _BERT,
+    "roberta": _BERT,
+    "xlm-roberta": _BERT,
+    "distilbert": Family(
+        "transformer.layer",
+        "attention",
+        "attention.out_lin",
+        "ffn.lin1",
+        "ffn.lin2",
+        "embeddings.position_embeddings",
+    ),
+    "gpt2": Family("h", "attn", "attn.c_proj", "mlp", "mlp.c_proj", "wpe"),
+    "gpt_neox": Family("layers", "attention", "attention.dense", "mlp", "mlp.dense_4h_to_h"),
+    "modernbert": Family("layers", "attn", "attn.Wo", "mlp", "mlp.Wo"),
+    "llama": Family("layers", "self_attn", "self_attn.o_proj", "mlp", "mlp.down_proj"),
+    "lstm": Family("layers"),
+}
+
+
+def family_of(model_type: str) -> Family:
+    if model_type not in FAMILIES:
+        raise UserError(
+            f"The parts of a `{model_type}` model cannot be named, as adapters and partial "
+            f"freezing need. Families whose parts can: {', '.join(FAMILIES)}."
+        )
+    return FAMILIES[model_type]

@@ -1,0 +1,82 @@
+"""The lexicon: everything in a model that belongs to one language."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lexgraft.models.adapters import Adapters
+from lexgraft.models.encoder import Encoder
+from lexgraft.models.vocabulary import Vocabulary
+
+START_DEVIATION = 0.02
+
+
+class Lexicon(nn.Module):
+    """Token rows and output bias. The special tokens' rows are read from the encoder instead."""
+
+    slots: Tensor
+    special_ids: Tensor
+
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        encoder: Encoder,
+        *,
+        size: int | None = None,
+        own_weights: Sequence[str] = (),
+        adapters: int | None = None,
+    ) -> None:
+        super().__init__()
+        self.vocabulary = vocabulary
+        shape = (size or vocabulary.size, encoder.specials.shape[1])
+        self.rows = nn.Parameter(torch.zeros(shape))
+        self.output_rows = None if encoder.tied else nn.Parameter(torch.zeros(shape))
+        self.bias = nn.Parameter(torch.zeros(shape[0]))
+        # This language's own copies of some of the body's weights, laid over the encoder's.
+        self.own_names = list(own_weights)
+        self.own = nn.ParameterList(
+            encoder.body.get_parameter(name).detach().clone() for name in own_weights
+        )
+        self.adapters = Adapters(encoder.body, adapters) if adapters else None
+        slots = torch.full((shape[0],), -1)
+        for role, token in vocabulary.special_ids.items():
+            slots[token] = encoder.special_slots[role]
+        self.register_buffer("slots", slots, persistent=False)
+        self.register_buffer("special_ids", (slots >= 0).nonzero()[:, 0], persistent=False)
+
+    @property
+    def own_weights(self) -> dict[str, Tensor]:
+        return dict(zip(self.own_names, self.own, strict=True))
+
+    def embed(self, ids: Tensor, specials: Tensor) -> Tensor:
+        slots = self.slots[ids]
+        special = functional.embedding(slots.clamp(min=0), specials)
+        return torch.where(slots[..., None] >= 0, special, functional.embedding(ids, self.rows))
+
+    def with_specials(self, rows: Tensor, specials: Tensor) -> Tensor:
+        return rows.index_copy(0, self.special_ids, specials[self.slots[self.special_ids]])
+
+    @torch.no_grad()
+    def draw_rows(self) -> None:
+        for rows in (self.rows, self.output_rows):
+            if rows is not None:
+                rows.normal_(std=START_DEVIATION)
+
+    @torch.no_grad()
+    def start_bias(self, counts: np.ndarray) -> None:
+        """Start from log frequencies, so that training need not spend its first steps on them."""
+        smoothed = torch.ones_like(self.bias)
+        smoothed[: len(counts)] += torch.from_numpy(counts.astype(np.float32))
+        self.bias.copy_((smoothed / smoothed.mean()).log())
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "special_ids": self.vocabulary.special_ids,
+            "size": len(self.rows),
+            "own_weights": self.own_names,
+            "adapters": self.adapters.bottleneck if self.adapters else None,
+        }

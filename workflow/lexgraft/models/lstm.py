@@ -1,0 +1,80 @@
+"""An LSTM body: one direction for causal encoders, two for masked ones."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lexgraft.models.body import Body
+
+
+class LstmNetwork(nn.Module):
+    def __init__(self, width: int, hidden: int, depth: int, directions: int) -> None:
+        super().__init__()
+        inputs = [width] + [hidden * directions] * (depth - 1)
+        self.layers = nn.ModuleList(
+            nn.ModuleList(nn.LSTM(size, hidden, batch_first=True) for _ in range(directions))
+            for size in inputs
+        )
+        self.dropout = nn.Dropout(0.0)
+        self.projection = nn.Linear(hidden * directions, width)
+
+
+class LstmBody(Body):
+    model_type = "lstm"
+
+    def __init__(self, width: int, hidden: int, depth: int, causal: bool, max_length: int) -> None:
+        super().__init__()
+        self.width, self.hidden, self.depth = width, hidden, depth
+        self.causal, self.max_length = causal, max_length
+        self.network = LstmNetwork(width, hidden, depth, 1 if causal else 2)
+
+    def describe(self) -> dict[str, Any]:
+        keys = ("width", "hidden", "depth", "causal", "max_length")
+        return {"model_type": "lstm", "config": {key: getattr(self, key) for key in keys}}
+
+    def forward(
+        self,
+        embeds: Tensor,
+        mask: Tensor | None = None,
+        types: Tensor | None = None,
+        all_layers: bool = False,
+    ) -> Any:
+        # Tables start small to suit their second job as the output layer; gates need inputs near 1.
+        states = [functional.layer_norm(embeds.float(), (self.width,))]
+        # Rounding errors add up along a recurrence, so it stays in fp32.
+        with torch.autocast(embeds.device.type, enabled=False):
+            for layer in self.network.layers:
+                below = self.network.dropout(states[-1])
+                outputs = [layer[0](below)[0]]
+                if not self.causal:
+                    outputs.append(_reverse(layer[1](_reverse(below, mask))[0], mask))
+                states.append(torch.cat(outputs, dim=-1))
+        if not all_layers:
+            projected = self.network.projection(self.network.dropout(states[-1]))
+            return functional.layer_norm(projected, (self.width,))
+        # Zeros make every layer equally wide, so that probes train on all of them at once.
+        widest = max(state.shape[-1] for state in states)
+        return [functional.pad(state, (0, widest - state.shape[-1])) for state in states]
+
+
+def _reverse(states: Tensor, mask: Tensor | None) -> Tensor:
+    """Reverse each row's real tokens, and leave its padding on the right."""
+    if mask is None:
+        return states.flip(1)
+    steps = torch.arange(states.shape[1], device=states.device)
+    order = (mask.sum(1, keepdim=True) - 1 - steps) % states.shape[1]
+    return states.gather(1, order[..., None].expand_as(states))
+
+
+def matched_hidden(width: int, depth: int, causal: bool, parameters: int) -> int:
+    """The state size at which this body comes closest to a number of parameters."""
+    directions = 1 if causal else 2
+
+    def size(hidden: int) -> int:
+        inputs = width + hidden * directions * (depth - 1)
+        gates = 4 * hidden * (inputs + depth * (hidden + 2))
+        return directions * gates + (hidden * directions + 1) * width
+
+    return min(range(1, 8 * width), key=lambda hidden: abs(size(hidden) - parameters))
