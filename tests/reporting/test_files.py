@@ -72,14 +72,14 @@ def test_csv_keeps_numbers_exact_and_formulas_as_text():
 
 
 def test_latex_keeps_text_as_text():
-    rows = [{"Model": r"[a]_b & 5% \input{x} $#", "Gain": -0.25, "Blank": None}]
+    rows = [{"Model": r"[a]_b--c & 5% \input{x} $#", "Gain": -0.25, "Blank": None}]
     assert as_latex(Table("t", "Two\nlines", rows)).decode().splitlines() == [
         "% Two lines",
         r"\begin{tabular}{lr}",
         r"\toprule",
         r"Model & Gain \\",
         r"\midrule",
-        r"{[}a{]}\_b \& 5\% \textbackslash{}input\{x\} \$\# & $-$0.250 \\",
+        r"{[}a{]}\_b-{}-c \& 5\% \textbackslash{}input\{x\} \$\# & $-$0.250 \\",
         r"\bottomrule",
         r"\end{tabular}",
     ]

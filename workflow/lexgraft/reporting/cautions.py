@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from lexgraft.reporting.results import Results, Run, distinct, group
+from lexgraft.reporting.results import Results, Run, by_system, distinct, group
 from lexgraft.reporting.statistics import MIN_SEEDS
 from lexgraft.reporting.wording import count, listed
 
@@ -66,12 +66,17 @@ def _few_seeds(runs: list[Run]) -> list[str]:
 
 
 def _failed_grafts(results: Results) -> list[str]:
-    failed = [n.run.name for n in results.numbers if n.metric == "graft_failed" and n.value]
+    checks = by_system(number for number in results.numbers if number.metric == "graft_failed")
+    failed = [
+        f"{system.name} in {failures} of {count(len(same), 'run')}"
+        for system, same in checks.items()
+        if (failures := sum(number.value > 0 for number in same))
+    ]
     if not failed:
         return []
     return [
         f"The graft failed for {listed(failed)}: by a check that needs no labels, the new "
-        "lexicon does not line up with the encoder's own. Do not rely on these models."
+        "lexicon does not line up with the encoder's own. Do not rely on those runs."
     ]
 
 

@@ -28,8 +28,8 @@ def plot_job_graph(runs: list[Run]) -> Axes:
     for row, ((stage, name), same) in enumerate(boxes.items()):
         colour = COLOURS[STAGES.index(stage)]
         if readers := sorted(reader for source, reader in edges if source == row):
-            style = {"color": colour, "markevery": slice(1, None), "markersize": 3.5, "lw": 1}
-            axes.plot([row] * (len(readers) + 1), [row, *readers], "o-", **style)
+            x, y = [row] * (len(readers) + 1), [row, *readers]
+            axes.plot(x, y, "o-", color=colour, markevery=slice(1, None), markersize=3.5, lw=1)
         first = min((source for source, reader in edges if reader == row), default=row)
         axes.plot([first, row], [row, row], color="#c8c8c8", linewidth=0.7, zorder=1)
         text = f"{stage}  {name}".strip() + f"  ({count(len(distinct(same)), 'job')})"

@@ -30,6 +30,7 @@ COLUMNS = {
     "n": "Int64",
     "artifact": "string",
 }
+SWEPT_TYPES: dict[str, set[type]] = {"boolean": {bool}, "Int64": {int}, "Float64": {int, float}}
 
 
 def collect_metrics(request: dict[str, Any]) -> pd.DataFrame:
@@ -74,7 +75,7 @@ def setting_text(value: Any) -> str:
 def _swept_column(values: list[Any]) -> pd.Series:
     """A Parquet column has one type, so mixed or nested values become text."""
     kinds = {type(value) for value in values if value is not None}
-    for allowed, dtype in [({bool}, "boolean"), ({int}, "Int64"), ({int, float}, "Float64")]:
+    for dtype, allowed in SWEPT_TYPES.items():
         if kinds <= allowed:
             return pd.Series(values, dtype=dtype)
     texts = [None if value is None else setting_text(value) for value in values]

@@ -55,8 +55,8 @@ def plot_curves(curves: list[Curve], x_label: str, y_label: str) -> Axes:
         if curve not in named:
             others = axes.plot(x, means, color="#c8c8c8", linewidth=0.7, zorder=1)[0]
             continue
-        style = _style(named.index(curve)) | {"markevery": 1 + len(x) // 14}
-        style["linestyle"] = "--" if curve.is_control else "-"
+        style = _style(named.index(curve))
+        style.update(markevery=1 + len(x) // 14, linestyle="--" if curve.is_control else "-")
         lines[wrapped(curve.name, 40)] = axes.plot(x, means, **style)[0]
         if all(point.count >= MIN_SEEDS for point in points):
             low, high = [point.low for point in points], [point.high for point in points]

@@ -59,7 +59,7 @@ def shown_columns(table: Table) -> list[Column]:
 
 def as_csv(table: Table) -> bytes:
     titles, text = _titles(table.rows), io.StringIO()
-    lines = [titles, *([row.get(title) for title in titles] for row in table.rows)]
+    lines: list[list[Any]] = [titles, *([row.get(title) for title in titles] for row in table.rows)]
     csv.writer(text).writerows([_csv_cell(cell) for cell in line] for line in lines)
     return text.getvalue().encode()
 
@@ -68,13 +68,18 @@ def as_latex(table: Table) -> bytes:
     """A `tabular` for the booktabs package."""
     columns = shown_columns(table)
     header, *body = [
-        " & ".join(cell.translate(LATEX) for cell in line) + r" \\"
+        " & ".join(map(_latex, line)) + r" \\"
         for line in zip(*([column.title, *column.cells] for column in columns), strict=True)
     ]
     alignment = "".join("r" if column.is_numeric else "l" for column in columns)
-    lines = [f"% {table.caption.translate(LATEX)}", rf"\begin{{tabular}}{{{alignment}}}"]
+    lines = [f"% {_latex(table.caption)}", rf"\begin{{tabular}}{{{alignment}}}"]
     lines += [r"\toprule", header, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""]
     return "\n".join(lines).encode()
+
+
+def _latex(text: str) -> str:
+    """Two hyphens in a row would be set as a dash."""
+    return re.sub("-(?=-)", "-{}", text.translate(LATEX))
 
 
 def _titles(rows: list[dict[str, Any]]) -> list[str]:
