@@ -41,7 +41,9 @@ def describe(error: ValidationError, raw: Any) -> list[str]:
     """A line for each fault in `raw`, starting with the key's path."""
     by_keys: dict[Keys, list[ErrorDetails]] = defaultdict(list)
     for fault in error.errors(include_url=False):
-        by_keys[_typed_keys(fault, raw)].append(fault)
+        # A default that follows from a bad value is not a fault of its own.
+        if fault["type"] != "default_factory_not_called":
+            by_keys[_typed_keys(fault, raw)].append(fault)
     lines = []
     for keys, faults in by_keys.items():
         # A value that may take several forms fails once for each. Keep the form that got furthest.

@@ -116,7 +116,7 @@ def _memo(store: Path | None, kind: str, name: str, revision: str | None) -> Pat
 
 def _list_model(name: str, revision: str | None) -> tuple[str, list[str]]:
     try:
-        info = client.model_info(name, revision=revision, timeout=TIMEOUT_SECONDS)
+        info = client.HfApi().model_info(name, revision=revision, timeout=TIMEOUT_SECONDS)
         return str(info.sha), [file.rfilename for file in info.siblings or []]
     except errors.HfHubHTTPError:
         raise
@@ -130,7 +130,7 @@ def _list_model(name: str, revision: str | None) -> tuple[str, list[str]]:
 
 
 def _list_dataset(name: str, revision: str | None) -> dict[str, Any]:
-    info = client.dataset_info(
+    info = client.HfApi().dataset_info(
         name, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS
     )
     # The Hub knows the SHA-256 of large files, but not of what a gzipped one holds.

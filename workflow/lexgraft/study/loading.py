@@ -10,6 +10,7 @@ from lexgraft.study.faults import describe, refusal
 from lexgraft.study.locating import Locator
 from lexgraft.study.schema.study import Places, Study
 from lexgraft.study.sources import read_pins
+from lexgraft.study.undefined import undefined_names
 from lexgraft.study.yaml_files import read_yaml
 
 
@@ -22,11 +23,15 @@ def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
 
 
 def parse_study(raw: dict[str, Any], origin: str = "the config") -> Study:
+    undefined = list(undefined_names(raw))
     try:
         with _locator(raw).in_use():
-            return Study.model_validate(raw)
+            study = Study.model_validate(raw)
     except ValidationError as error:
-        raise refusal(origin, describe(error, raw)) from None
+        raise refusal(origin, describe(error, raw) + undefined) from None
+    if undefined:
+        raise refusal(origin, undefined)
+    return study
 
 
 def _locator(raw: dict[str, Any]) -> Locator:

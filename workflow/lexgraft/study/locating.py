@@ -8,8 +8,11 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from lexgraft.study import hub
 from lexgraft.study.checksums import Checksums, model_files, read_memo
+from lexgraft.study.faults import describe
 from lexgraft.study.globs import glob_matches
 from lexgraft.study.names import near_match
 from lexgraft.study.schema.files import DataFile
@@ -40,11 +43,14 @@ class Locator:
             _CURRENT.reset(token)
             self.checksums.save()
 
-    def files(self, pattern: str) -> list[DataFile]:
-        return self._once(self._files, pattern)
-
-    def pinned(self, pin: Pin) -> DataFile:
-        return self._once(self._pinned, pin)
+    def files(self, source: Any) -> list[DataFile]:
+        """The files that a path, glob, address or inline pin names."""
+        if isinstance(source, str | Path) and source:
+            return self._once(self._files, str(source))
+        if isinstance(source, dict) and source.keys() & Pin.model_fields.keys():
+            return [self._once(self._pinned, _as_pin(source))]
+        keys = f", not the keys {', '.join(source)}" if isinstance(source, dict) and source else ""
+        raise ValueError(f"expected a path, a glob, a pinned source or a list of them{keys}")
 
     def model(self, name: str, revision: str | None) -> dict[str, Any]:
         return self._once(self._model, name, revision)
@@ -57,16 +63,17 @@ class Locator:
                 self._answers[key] = find(*arguments)
             except (ValueError, OSError) as error:
                 self._answers[key] = str(error)
-        if isinstance(self._answers[key], str):
-            raise ValueError(self._answers[key])
-        return self._answers[key]
+        answer = self._answers[key]
+        if isinstance(answer, str):
+            raise ValueError(answer)
+        return answer
 
     def _absolute(self, path: str) -> Path:
         return Path(os.path.normpath(self.data_dir / Path(path).expanduser()))
 
     def _files(self, pattern: str) -> list[DataFile]:
         if pattern.startswith("hf://"):
-            return [self.pinned(pin) for pin in hub.dataset_pins(pattern, self.store)]
+            return [self._pinned(pin) for pin in hub.dataset_pins(pattern, self.store)]
         if "://" in pattern:
             raise ValueError(f"an address needs a pin: {{path: ..., url: {pattern}, sha256: ...}}")
         path = self._absolute(pattern)
@@ -95,14 +102,18 @@ class Locator:
             for form in (pattern, f"{pattern}.gz")
             for name in glob.glob(form, root_dir=self.data_dir, recursive=True)  # noqa: PTH207
         }
-        paths = {_plain(path): path for path in sorted(found, reverse=True) if not path.is_dir()}
+        paths: dict[Path, Path] = {}
+        for path in sorted(path for path in found if not path.is_dir()):
+            twin = paths.setdefault(_plain(path), path)
+            if twin != path and self.checksums.of(twin) != self.checksums.of(path):
+                raise ValueError(f"{twin} and {path.name} differ. Remove or rename one of them")
         whole = Path(os.path.normpath(Path(glob.escape(str(self.data_dir)), pattern)))
         paths |= {path: path for path in self.pins if glob_matches(path, whole)}
         return [paths[plain] for plain in sorted(paths)]
 
     def _file(self, path: Path) -> DataFile:
         if pin := self.pins.get(_plain(path)):
-            return self.pinned(pin)
+            return self._pinned(pin)
         path = _on_disk(path) or path
         return DataFile(path=path, sha256=self.checksums.of(path), suffix=_suffix(path))
 
@@ -136,6 +147,15 @@ class Locator:
             "version": self.checksums.of_model(folder),
             "config": read_memo(folder / "config.json"),
         }
+
+
+def _as_pin(raw: dict[str, Any]) -> Pin:
+    try:
+        return Pin.model_validate(raw)
+    except ValidationError as error:
+        which = f"the pin of {raw['path']}" if "path" in raw else "a pin"
+        faults = (f"in {which}, {fault}" for fault in describe(error, raw))
+        raise ValueError("\n".join(faults)) from None
 
 
 def _plain(path: Path) -> Path:

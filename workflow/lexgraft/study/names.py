@@ -13,8 +13,12 @@ MOST_CHOICES_SHOWN = 12
 
 def look_up(mapping: Mapping[str, T], name: str, key_path: str) -> T:
     if name not in mapping:
-        raise UserError(f"{key_path}: nothing defines `{name}`. {hint(name, mapping)}".strip())
+        raise UserError(undefined(name, mapping, key_path))
     return mapping[name]
+
+
+def undefined(name: str, known: Iterable[str], key_path: str) -> str:
+    return f"{key_path}: nothing defines `{name}`. {hint(name, known)}".strip()
 
 
 def near_match(name: Any, known: Iterable[Any]) -> str | None:
@@ -25,7 +29,7 @@ def near_match(name: Any, known: Iterable[Any]) -> str | None:
 
 def hint(name: Any, known: Iterable[Any]) -> str:
     """A sentence with the choice nearest to `name`, or else with what there is to choose from."""
-    choices = [str(choice) for choice in known]
+    choices = list(dict.fromkeys(map(str, known)))
     if match := near_match(name, choices):
         return f"Did you mean `{match}`?"
     shown = choices[:MOST_CHOICES_SHOWN] + ["..."] * (len(choices) > MOST_CHOICES_SHOWN)

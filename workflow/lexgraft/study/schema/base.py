@@ -1,5 +1,6 @@
 """What every config model shares."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -38,14 +39,11 @@ class Settings(BaseModel):
     def _mark_refused(cls, raw: Any) -> Any:
         if not isinstance(raw, dict):
             return raw
-        numeric = _numeric_by_key(cls)
-        marked = dict(raw)
-        for key, value in raw.items():
-            if key not in numeric:
-                marked[key] = Refused(value, tuple(numeric))
-            elif numeric[key]:
-                marked[key] = _refuse_booleans(value)
-        return marked
+        types = _types_by_key(cls)
+        return {
+            key: _as_numbers(value, types[key]) if key in types else Refused(value, tuple(types))
+            for key, value in raw.items()
+        }
 
 
 def types_in(annotation: Any) -> Iterator[Any]:
@@ -59,22 +57,28 @@ def is_model(annotation: Any) -> bool:
 
 
 @cache
-def _numeric_by_key(model: type[BaseModel]) -> dict[str, bool]:
-    numeric = {}
+def _types_by_key(model: type[BaseModel]) -> dict[str, set[type]]:
+    """The plain types that each key takes; none for a key whose value another model checks."""
+    by_key = {}
     for name, field in model.model_fields.items():
-        types = list(types_in(field.annotation))
-        takes_boolean = any(part in (bool, Any) or is_model(part) for part in types)
-        numeric[field.alias or name] = (int in types or float in types) and not takes_boolean
-    return numeric
+        parts = list(types_in(field.annotation))
+        nested = any(part is Any or is_model(part) for part in parts)
+        plain = {kind for kind in (int, float, bool, str) if kind in parts}
+        by_key[field.alias or name] = set() if nested else plain
+    return by_key
 
 
-def _refuse_booleans(value: Any) -> Any:
-    """Pydantic would read `layers: true` as one layer."""
+def _as_numbers(value: Any, types: set[type]) -> Any:
+    """Pydantic would read `true` as 1, and refuse the text "1e6" that `--config` passes on."""
+    if types.isdisjoint((int, float)):
+        return value
     if isinstance(value, list):
-        return [_refuse_booleans(item) for item in value]
+        return [_as_numbers(item, types) for item in value]
     if isinstance(value, dict):
-        return {key: _refuse_booleans(item) for key, item in value.items()}
-    return Refused(value) if isinstance(value, bool) else value
+        return {key: _as_numbers(item, types) for key, item in value.items()}
+    if isinstance(value, str) and str not in types and re.fullmatch(r"\d+(\.\d+)?e\d+", value):
+        return float(value)
+    return Refused(value) if isinstance(value, bool) and bool not in types else value
 
 
 def as_list(value: Any) -> Any:

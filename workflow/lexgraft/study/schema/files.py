@@ -4,6 +4,7 @@ A config gives paths, globs and names. Validation turns them into records with c
 job reads back without touching the disk.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +12,6 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, ValidationInfo, model_validator
 
 from lexgraft.study.schema.base import Settings, as_list
-from lexgraft.study.schema.sources import Pin
 
 
 class DataFile(Settings):
@@ -68,17 +68,14 @@ def _resolve_files(raw: Any) -> list[Any]:
     files: list[Any] = []
     faults = []
     for item in as_list(raw):
-        if isinstance(item, DataFile) or is_file_record(item):
-            files.append(item)
-        elif isinstance(item, dict):
-            files.append(_locator().pinned(Pin.model_validate(item)))
-        elif isinstance(item, str | Path) and item:
-            try:
-                files += _locator().files(str(item))
-            except ValueError as error:
-                faults.append(str(error))
-        else:
-            faults.append("expected a path, a glob, a pinned source or a list of them")
+        try:
+            is_record = isinstance(item, DataFile) or is_file_record(item)
+            files += [item] if is_record else _locator().files(item)
+        except ValueError as error:
+            faults.append(str(error))
+    # Reading a file twice would weigh it double, or put it in both train and a held-out split.
+    counts = Counter(file.home or file.path for file in files if isinstance(file, DataFile))
+    faults += [f"{path} is named twice" for path, count in counts.items() if count > 1][:1]
     if faults or not files:
         raise ValueError("\n".join(faults) or "the list is empty")
     return files

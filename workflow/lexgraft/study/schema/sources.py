@@ -29,6 +29,8 @@ Url = Annotated[str, AfterValidator(_check_url)]
 
 
 class Pin(Settings):
+    """A file named by its checksum, written where a path would be."""
+
     path: str
     """Where the file is looked for first, plain or gzipped."""
     sha256: Annotated[str, AfterValidator(_check_sha256)]
@@ -40,6 +42,8 @@ class Pin(Settings):
 
 
 class PinGroup(Settings):
+    """An item of a catalogue: files with one origin."""
+
     credit: str
     """Who made the data."""
     licence: str

@@ -33,16 +33,15 @@ def _not_repeated(entry: Entry[Any]) -> Entry[Any]:
 
 Folder = Annotated[Path, AfterValidator(Path.expanduser)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Seeds = Annotated[
-    list[Seed], BeforeValidator(as_list), Field(min_length=1), AfterValidator(distinct)
-]
+# Always a list, since `seeds: 3` could mean three seeds or seed 3.
+Seeds = Annotated[list[Seed], Field(min_length=1), AfterValidator(distinct)]
 
 
 class Places(Settings):
     """What has to be known before any path can be resolved."""
 
     data_dir: Folder = Path()
-    """Where relative paths of data files and models start. Nothing is written there."""
+    """Where relative paths of data files and models start. It may be read-only."""
     store_dir: Folder = Path("results/store")
     """Where artifacts and downloads are kept. Studies with the same store share equal jobs."""
     sources: Annotated[list[str], BeforeValidator(as_list)] = []

@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+
+from lexgraft.errors import UserError
+from lexgraft.study.loading import load_study
+from lexgraft.study.yaml_files import read_yaml
+
+CONFIG = """\
+study: 2027-01-02
+languages:
+  no: {generator: uniform, sentences: 1e3}
+encoders:
+  01: &small
+    language: no
+    objective: causal
+    tokens: 2_000_000
+  on:
+    <<: *small
+    tokens: 1e6
+probes:
+"""
+
+
+def written(content):
+    path = Path("study.yaml")
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CONFIG,
+        "\ufeff" + CONFIG,
+        CONFIG.replace("\n", "\r\n"),
+        CONFIG.rstrip(),
+        f"---\n{CONFIG}\n  \n",
+    ],
+    ids=["clean", "byte-order mark", "CRLF", "no final newline", "blank lines"],
+)
+def test_a_config_as_people_write_it(text):
+    study = load_study(written(text))
+    assert (study.study, list(study.languages), study.probes) == ("2027-01-02", ["no"], {})
+    tokens = {name: entry.variants[0].settings.tokens for name, entry in study.encoders.items()}
+    assert tokens == {"01": 2_000_000, "on": 1_000_000}
+
+
+def test_numbers():
+    path = written("[1e6, 1E-3, 2.5e+2, 2_000_000, 010, .5, 1:30, yes]")
+    assert read_yaml(path) == [1_000_000, 0.001, 250, 2_000_000, 10, 0.5, "1:30", "yes"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a: 1\nb: 2\na: 3\n", "line 3: the key `a` occurs twice"),
+        ("a: &x {b: 1}\nc:\n  <<: *x\n  d: 1\n  d: 2\n", "line 5: the key `d` occurs twice"),
+        ("a:\n\tb: 1\n", "line 2: YAML does not allow a tab"),
+        ("a: 1\nb: *.txt\n", "line 2: .* in quotes"),
+        ("a: [1, 2\nb: 3\n", "line 2: .* from line 1"),
+        ("a: 1\nb: año\n".encode("cp1252"), "line 2: not UTF-8"),
+        ("a: !!python/name:len ''\n", "line 1: could not determine a constructor"),
+        ("# nothing\n", "expected keys such as `study`"),
+    ],
+)
+def test_bad_yaml_is_named_by_its_line(content, message):
+    with pytest.raises(UserError, match=rf"^study\.yaml[,:] {message}"):
+        load_study(written(content))
+
+
+def test_overrides_replace_single_values():
+    study = load_study(written(CONFIG), {"seeds": ["3"], "encoders": {"on": {"tokens": "5e3"}}})
+    assert study.seeds == [3]
+    assert study.encoders["on"].variants[0].settings.tokens == 5000
+    assert study.encoders["01"].variants[0].settings.tokens == 2_000_000
