@@ -69,7 +69,8 @@ class RetrievalTask(TaskBase):
 
     @model_validator(mode="after")
     def _parallel(self) -> Self:
-        divided = [splits for splits in self.data.values() if splits.all or splits.train]
+        whole = any(splits.all for splits in self.data.values())
+        divided = [splits for splits in self.data.values() if whole or splits.train]
         if len({(splits.split, *splits.parts()) for splits in divided}) > 1:
             raise ValueError("parallel data needs the same parts and `split` in every language")
         return self
