@@ -1,8 +1,11 @@
 """Public data sets, against the sizes that their publishers state."""
 
+import re
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
+import yaml
 
 pytestmark = pytest.mark.real_data
 
@@ -50,3 +53,14 @@ def test_the_penn_treebank_has_its_usual_sizes(stages, data):
     with_ends = [facts[split]["tokens"] + facts[split]["sentences"] for split in names]
     assert with_ends == [929_589, 73_760, 82_430]
     assert facts["test"]["unknown"] == 0
+
+
+def test_the_task_examples_in_the_manual_read_their_data(stages, data):
+    page = (Path(__file__).parents[2] / "docs" / "input.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```yaml\n(tasks:.*?)```", page, re.DOTALL)
+    tasks = [task for block in blocks for task in yaml.safe_load(block)["tasks"].values()]
+    assert len(tasks) > 8
+    with chdir(data):
+        for task in tasks:
+            for splits in task.pop("data").values():
+                assert stages.task(splits=splits, **task).facts["splits"]

@@ -228,3 +228,14 @@ def test_minimal_pairs(stages):
     assert stages.test_rows("minimal_pairs", "a.jsonl", content, columns={"kind": "UID"}) == [
         {"good": "Cats run.", "bad": "Cats runs.", "kind": "number"}
     ]
+
+
+def test_offsets_that_count_bytes_are_refused(stages):
+    rows = "Where?,Él vive en Lima,Lima,12\n" * 4 + "Who?,Él vive,Él,0\n"
+    with pytest.raises(UserError, match=r"a\.csv: 4 answers are not at their offsets"):
+        stages.test_rows("qa", "a.csv", "question,context,answer,start\n" + rows)
+
+
+def test_decomposed_accents_give_the_same_rows(stages):
+    rows = stages.test_rows("classification", "a.csv", "text,label\nnin\u0303o,si\u0301\nniño,sí")
+    assert rows == [{"text": "niño", "text_pair": None, "label": "sí"}] * 2

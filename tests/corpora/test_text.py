@@ -114,6 +114,7 @@ def test_text_as_people_save_it(stages):
         ("a.txt", "one\n" + "x" * 101, "a.txt:2: longer than 100"),
         ("a.xml", "<TEI>\n<body>\n<p>one</body>", "a.xml:3: not XML"),
         ("a.mid", b"MThd", "a.mid: not a readable MIDI"),
+        ("a.jsonl", '{"text": "cut \\ud83d"}', "a.jsonl:1: .* is half of a character"),
         ("a.parquet", b"text", "a.parquet: not a readable Parquet"),
         ("a.jsonl", '{"text": "one"}\n{"text": }', "a.jsonl:2: not JSON"),
     ],
@@ -174,5 +175,6 @@ def test_the_standard_library_can_be_named(stages):
 def test_word_lists(stages):
     file = stages.file("a.txt", "\ufeffcat gato\r\n\r\nice cream\t helado \t\r\nNA\tNA")
     assert read_dictionary(file) == [("cat", "gato"), ("ice cream", "helado"), ("NA", "NA")]
+    assert read_dictionary(stages.file("c.tsv", '"cat"\t"gato"\n')) == [("cat", "gato")]
     with pytest.raises(UserError, match=r"b\.txt:2"):
         read_dictionary(stages.file("b.txt", "cat gato\nice cream helado"))

@@ -54,11 +54,12 @@ def character_spans(record: Record, context: str, answers: list[str]) -> list[tu
     else:
         answers = [answer.strip() for answer in answers]
         starts = [context.find(answer) if context.count(answer) == 1 else -1 for answer in answers]
-    return [
-        (start, start + len(answer))
-        for answer, start in zip(answers, starts, strict=False)
-        if start >= 0 and context.startswith(answer, start)
-    ]
+    spans = []
+    for answer, start in zip(answers, starts, strict=False):
+        exact = answer if context.startswith(answer, start) else answer.strip()
+        if start >= 0 and context.startswith(exact, start):
+            spans.append((start, start + len(exact)))
+    return spans
 
 
 def word_span(record: Record, context: str, answer: str) -> list[tuple[int, int]]:

@@ -12,10 +12,10 @@ from lexgraft.corpora.readers.fields import squeeze
 from lexgraft.corpora.task_splits import Example, Notes
 from lexgraft.errors import UserError
 from lexgraft.study.schema.task_base import LabelledTask, Layout
+from lexgraft.study.schema.tasks import SPAN_TAG
 
-SPAN_TAG = re.compile(r"o|[bies]-.+")
 # Spreadsheets and pandas write the class 1 as 1.0 once its column has a gap.
-WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")
+WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
 def tidy(label: str) -> str:
@@ -88,7 +88,7 @@ def one_spelling(
 def plainly_one(*spellings: str) -> bool:
     """`NOUN` and `Noun` are one tag, but some tagsets set `PD` apart from `Pd`."""
     return all(
-        SPAN_TAG.fullmatch(label.lower())
+        SPAN_TAG.fullmatch(label.upper())
         or (len(label) > 2 and label in (label.lower(), label.upper(), label.capitalize()))
         for label in spellings
     )
@@ -115,7 +115,7 @@ def settle_labels(
     if (
         column == "labels"
         and not task.labels
-        and all(SPAN_TAG.fullmatch(n.lower()) for n in counts)
+        and all(SPAN_TAG.fullmatch(n.upper()) for n in counts)
     ):
         # Spans are found by a capital B, I, E, S or O.
         spelling = {old: new and new[0].upper() + new[1:] for old, new in spelling.items()}

@@ -37,9 +37,8 @@ def read_part(part: Part, layout: Layout, fields: Fields, dropped: Counter[str])
         fields.optional.keys() - named.keys(),
     )
     if lines and layout.where:
-        first = next(iter(lines.values()))
-        raise UserError(f"{first.path}: `where` cannot be combined with `lines`")
-    records = []
+        raise UserError(f"{part.path}: `where` cannot be combined with `lines`")
+    records: list[Record] = []
     for file in part.files or []:
         kind = format_of(file, layout, fields.by_word)
         if kind == "text" and layout.format is None and len(wanted.missing([])) > 1:
@@ -47,7 +46,7 @@ def read_part(part: Part, layout: Layout, fields: Fields, dropped: Counter[str])
         records += read_records(file, kind, layout, wanted, dropped)
     if lines:
         if not part.files and (missing := wanted.missing([])):
-            raise UserError(f"{next(iter(lines.values())).path}: `lines` lacks `{missing[0]}`")
+            raise UserError(f"{part.path}: `lines` lacks `{missing[0]}`")
         sources = [list(read_field(file, role)) for role, file in lines.items()]
         records = [joined(row) for row in align([records, *sources] if part.files else sources)]
     for record in records:

@@ -41,8 +41,7 @@ def read_splits(
     for name, part in task.splits.parts().items():
         splits[name] = read_part(part, task.layout(task.splits, part))
         if not splits[name]:
-            file = [*(part.files or []), *(part.lines or {}).values()][0]
-            raise UserError(f"{file.path}: no usable row is left for the part `{name}`")
+            raise UserError(f"{part.path}: no usable row is left for the part `{name}`")
     shares = task.splits.split or Shares()
     if "all" in splits:
         splits |= split_by_document(splits.pop("all"), shares)
@@ -56,8 +55,8 @@ def split_by_document(examples: list[Example], shares: Shares) -> dict[str, list
 
     Without documents, or with too few of them, examples with the same text stay together.
     """
-    sizes = {"test": shares.test, "dev": shares.dev, "train": 1 - shares.test - shares.dev}
-    names = [name for name, share in sizes.items() if share > 1e-9]
+    sizes = shares.by_split()
+    names = [*sizes]
     keys = [example.document or text_of(example) for example in examples]
     if len(set(keys)) < len(names):
         keys = [text_of(example) for example in examples]

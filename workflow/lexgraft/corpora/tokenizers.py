@@ -18,7 +18,7 @@ WORD = rf"[^{GAP}\p{{P}}\p{{S}}{UNSPACED}]{{1,{LONGEST_WORD}}}|[^{GAP}]\p{{M}}{{
 
 
 def normalizer(settings: TokenizerSettings) -> normalizers.Normalizer:
-    steps = [normalizers.Lowercase()] if settings.lowercase else []
+    steps: list[normalizers.Normalizer] = [normalizers.Lowercase()] if settings.lowercase else []
     if settings.strip_accents:
         # StripAccents would also take the vowel signs of Hindi and the voicing marks of Japanese.
         steps += [normalizers.NFD(), normalizers.Replace(Regex(r"[\u0300-\u036f]"), "")]

@@ -1,70 +1,22 @@
 """Read one language's data for one task."""
 
-from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
-from lexgraft.corpora import task_examples, task_labels
-from lexgraft.corpora.answers import qa_row
-from lexgraft.corpora.readers.fields import Record
-from lexgraft.corpora.task_records import Fields, align, format_of, read_part
-from lexgraft.corpora.task_splits import Example, Notes, read_splits, write_splits
-from lexgraft.errors import UserError
-from lexgraft.study.schema.task_base import LabelledTask, Layout, Part
+from lexgraft.corpora import task_labels
+from lexgraft.corpora.task_reading import (
+    LABEL_COLUMNS,
+    SCHEMAS,
+    check_pairs,
+    label_case,
+    read_examples,
+    read_parallel,
+)
+from lexgraft.corpora.task_splits import Notes, read_splits, write_splits
 from lexgraft.study.schema.tasks import Task
 from lexgraft.study.work import Work
-
-STRING, STRINGS, NUMBERS = pa.string(), pa.list_(pa.string()), pa.list_(pa.int32())
-SCHEMAS = {
-    "tagging": {"words": STRINGS, "labels": STRINGS},
-    "parsing": {"words": STRINGS, "heads": NUMBERS, "relations": STRINGS},
-    "classification": {"text": STRING, "text_pair": STRING, "label": STRING},
-    "qa": {
-        "id": STRING,
-        "question": STRING,
-        "context": STRING,
-        "answers": STRINGS,
-        "starts": NUMBERS,
-    },
-    "retrieval": {"text": STRING},
-    "minimal_pairs": {"good": STRING, "bad": STRING, "kind": STRING},
-}
-WORDS = ["words", "tokens", "word", "token", "form"]
-FIELDS = {
-    "tagging": Fields(
-        {"words": WORDS, "label": ["label", "labels", "tag", "tags", "upos"]}, by_word=True
-    ),
-    "parsing": Fields(
-        {"words": WORDS, "heads": ["heads", "head"], "label": ["relations", "deprel", "label"]},
-        by_word=True,
-    ),
-    "classification": Fields({"text": ["text"], "label": ["label"]}, {"text_pair": ["text_pair"]}),
-    "qa": Fields(
-        {"question": ["question"], "context": ["context"], "answer": ["answer", "answers.text"]},
-        {
-            "id": ["id"],
-            "start": ["start", "answer_start", "answers.answer_start"],
-            "span": ["span"],
-        },
-    ),
-    "retrieval": Fields({"text": ["text"]}),
-    "minimal_pairs": Fields(
-        {"good": ["good", "sentence_good"], "bad": ["bad", "sentence_bad"]}, {"kind": ["kind"]}
-    ),
-}
-ROWS: dict[str, Callable[[Record, Counter[str]], task_examples.Row]] = {
-    "tagging": task_examples.tagging_row,
-    "parsing": task_examples.parsing_row,
-    "classification": task_examples.classification_row,
-    "qa": qa_row,
-    "minimal_pairs": task_examples.minimal_pair_row,
-}
-LABEL_COLUMNS = {"tagging": "labels", "parsing": "relations", "classification": "label"}
 
 
 def run(work: Work) -> None:
@@ -84,88 +36,3 @@ def run(work: Work) -> None:
             for number, example in enumerate(examples, 1):
                 example.row["id"] = example.row["id"] or f"{name}-{number}"
     write_splits(work, splits, pa.schema(SCHEMAS[task.type]), notes)
-
-
-def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[Example]:
-    examples = [
-        Example(row, record.place, record.document)
-        for record in read_part(part, layout, FIELDS[task.type], notes.dropped)
-        if record.values and (row := ROWS[task.type](record, notes.dropped))
-    ]
-    if column := LABEL_COLUMNS.get(task.type):
-        labels = {label.strip() for label in task_labels.count_labels(examples, column)}
-        task_labels.apply_label_map(examples, column, layout, no_label(task, layout, labels))
-    if task.type == "parsing":
-        for example in examples:
-            if None in (relations := example.row["relations"]):
-                raise UserError(
-                    f"{example.place}: word {relations.index(None) + 1} has no relation"
-                )
-            if not task.subtypes:
-                example.row["relations"] = [name.partition(":")[0] for name in relations]
-    if task.type == "classification":
-        notes.dropped["rows with no label"] += sum(not each.row["label"] for each in examples)
-        return [example for example in examples if example.row["label"]]
-    return examples
-
-
-def check_pairs(splits: dict[str, list[Example]], reference: Path | None) -> None:
-    """A `text_pair` column that is named for only some files would be ignored in the others."""
-    firsts = {
-        each.row["text_pair"] is None: each for split in splits.values() for each in split[::-1]
-    }
-    paired = False in firsts
-    if reference:
-        pairs = pq.ParquetFile(reference / "train.parquet").read(["text_pair"])["text_pair"]
-        paired = pairs.null_count == 0
-    if paired in firsts:
-        raise UserError(
-            f"{firsts[paired].place}: only some of this task's files give a `text_pair`. "
-            "Name its column for all of them."
-        )
-
-
-def no_label(task: Any, layout: Layout, labels: set[str]) -> set[str]:
-    """CoNLL formats write `_` for no label, and SNLI writes `-` where annotators disagreed."""
-    if task.type == "classification":
-        marks = set() if "+" in labels else {"-"}
-    else:
-        marks = set() if (layout.columns or {}).get("label") == "feats" else {"_"}
-    return marks - set(task.labels or [])
-
-
-def label_case(task: LabelledTask) -> str | None:
-    """None where only the user can know whether case tells two labels apart."""
-    if task.label_case or getattr(task, "type", None) != "tagging" or task.labels:
-        return task.label_case or "ignore"
-    part = next(iter(task.splits.parts().values()))
-    layout = task.layout(task.splits, part)
-    column = str((layout.columns or {}).get("label", "")).lower()
-    conllu = any(format_of(file, layout, True) == "conllu" for file in part.files or [])
-    if column in ("upos", "deprel") or (conllu and not column):
-        return "ignore"
-    return "keep" if conllu and column in ("xpos", "lemma", "feats") else None
-
-
-def read_parallel(task: Any, part: Part, layout: Layout, notes: Notes) -> list[Example]:
-    """This language's side of the rows that have a sentence in every language."""
-    name = next(name for name, other in task.splits.parts().items() if other is part)
-    sources = [read_part(part, layout, FIELDS["retrieval"], notes.dropped)]
-    for splits in task.data.values():
-        if splits is not task.splits and (other := splits.parts().get(name)):
-            other_layout = task.layout(splits, other)
-            sources.append(read_part(other, other_layout, FIELDS["retrieval"], Counter()))
-    examples = []
-    seen: set[str] = set()
-    for row in align(sources):
-        texts = [record.text("text") for record in row]
-        if not all(texts):
-            notes.dropped["rows that are empty in some language"] += any(texts)
-        elif seen.intersection(texts):
-            # A sentence that stands twice has two right answers, and only one would count.
-            notes.dropped["rows that repeat a sentence"] += 1
-        else:
-            seen.update(texts)
-            # Every language has to be divided alike, so rows are known by all their sentences.
-            examples.append(Example({"text": texts[0]}, row[0].place, "\n".join(sorted(texts))))
-    return examples

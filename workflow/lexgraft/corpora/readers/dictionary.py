@@ -1,6 +1,7 @@
 """Bilingual word lists."""
 
-from lexgraft.corpora.readers.lines import read_lines
+from lexgraft.corpora.readers.fields import squeeze
+from lexgraft.corpora.readers.tables import read_rows
 from lexgraft.errors import UserError
 from lexgraft.study.schema.files import DataFile
 
@@ -8,11 +9,12 @@ from lexgraft.study.schema.files import DataFile
 def read_dictionary(file: DataFile) -> list[tuple[str, str]]:
     """One pair a line, separated by a tab, or by spaces when neither side has one."""
     pairs = []
-    for number, line in read_lines(file):
-        if not line.strip():
+    for number, cells in read_rows(file, "\t", quoting=None):
+        sides = [side for side in map(squeeze, cells) if side]
+        if not sides:
             continue
-        cells = [cell.strip() for cell in line.split("\t" if "\t" in line.strip() else None)]
-        sides = [cell for cell in cells if cell]
+        if len(cells) == 1:
+            sides = sides[0].split()
         if len(sides) != 2:
             raise UserError(f"{file.path}:{number}: expected a word, a tab and its translation")
         pairs.append((sides[0], sides[1]))

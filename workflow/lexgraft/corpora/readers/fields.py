@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -34,7 +35,7 @@ class Record:
         items = value.split() if isinstance(value, str) else value
         if not isinstance(items, list):
             raise UserError(f"{self.place}: `{role}` should be a list with an item for each word")
-        return ["" if item is None else str(spell(item)) for item in items]
+        return ["" if item is None else squeeze(str(spell(item))) or item for item in items]
 
 
 @dataclass
@@ -81,8 +82,8 @@ class Wanted:
 
 
 def squeeze(text: str) -> str:
-    """With single spaces between words, none around them, and no byte-order mark."""
-    return " ".join(text.replace("\ufeff", "").split())
+    """With composed accents, single spaces between words, none around, and no byte-order mark."""
+    return unicodedata.normalize("NFC", " ".join(text.replace("\ufeff", "").split()))
 
 
 def name_key(name: str) -> str:

@@ -1,6 +1,7 @@
 """Formats whose rows carry their own names: JSON Lines, JSON, SQuAD and Parquet."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from lexgraft.errors import UserError
 from lexgraft.study.schema.files import DataFile
 
 Objects = Iterator[tuple[str, Any]]
+SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def pick(objects: Iterable[tuple[str, Any]], wanted: Wanted) -> Iterator[Record]:
@@ -40,7 +42,13 @@ def flatten(row: dict[str, Any]) -> dict[str, Any]:
 
 def parse(text: str, file: DataFile, first_line: int) -> Any:
     try:
-        return json.loads(text)
+        content = json.loads(text)
+        if SURROGATE_ESCAPE.search(text):
+            json.dumps(content, ensure_ascii=False).encode()
+        return content
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])
+        raise UserError(f"{file.path}:{first_line}: {half} is half of a character") from None
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise UserError(f"{file.path}:{line}: not JSON ({error.msg})") from None

@@ -12,6 +12,7 @@ from lexgraft.study.planning.generators import plan_generated, plan_generated_ta
 from lexgraft.study.planning.labels import inherited, swept_labels
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.entry import Variant
+from lexgraft.study.schema.generators import Grammar
 from lexgraft.study.schema.languages import TextLanguage
 from lexgraft.study.schema.study import Study
 from lexgraft.study.schema.task_base import LabelledTask
@@ -162,7 +163,7 @@ class Corpora:
         splits = settings.data[language]
         nodes = []
         for variant in look_up(self.study.languages, language, key).variants:
-            if getattr(variant.settings, "generator", None) != "grammar":
+            if not isinstance(variant.settings, Grammar):
                 raise UserError(f"{key}: only a `grammar` language generates task data")
             nodes.append(
                 plan_generated_task(

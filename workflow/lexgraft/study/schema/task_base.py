@@ -1,5 +1,6 @@
 """What every task shares: where its data is, and how the files are laid out."""
 
+from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -45,6 +46,11 @@ class Part(Layout):
             raise ValueError("give `files` or `lines`")
         return self
 
+    @property
+    def path(self) -> Path:
+        """Of its first file, for messages."""
+        return [*(self.files or []), *(self.lines or {}).values()][0].path
+
 
 class Shares(Settings):
     dev: Share = 0.1
@@ -59,6 +65,11 @@ class Shares(Settings):
         if self.dev + self.test > 1:
             raise ValueError("dev and test add up to more than 1")
         return self
+
+    def by_split(self) -> dict[str, float]:
+        """The splits that get any rows, in the order in which they are filled."""
+        shares = {"test": self.test, "dev": self.dev, "train": 1 - self.test - self.dev}
+        return {name: share for name, share in shares.items() if share > 1e-9}
 
 
 class GeneratedSizes(Settings):
@@ -118,9 +129,7 @@ class Splits(Layout):
 
     def divided(self) -> set[str]:
         """The splits that come from `all`."""
-        shares = self.split or Shares()
-        sizes = {"train": 1 - shares.dev - shares.test, "dev": shares.dev, "test": shares.test}
-        return {name for name, size in sizes.items() if self.all and size > 1e-9}
+        return set((self.split or Shares()).by_split()) if self.all else set()
 
     def names(self) -> set[str]:
         """The splits that the job will write."""
@@ -141,7 +150,8 @@ class TaskBase(Layout):
     def _known_fields(self) -> Self:
         parts = [part for splits in self.data.values() for part in splits.parts().values()]
         named = [name for part in parts for name in part.lines or {}]
-        for layout in (self, *self.data.values(), *parts):
+        layouts: list[Layout] = [self, *self.data.values(), *parts]
+        for layout in layouts:
             named += own_columns(layout)
         for name in named:
             if self.roles and name not in (*self.roles, "document"):
