@@ -71,8 +71,8 @@ def test_a_fault_in_an_entry(faults, change, fault):
         ({"seeds": [0, False]}, "seeds[1]: expected a whole number, not `false`"),
         ({"seeds": 3}, "seeds: expected a list, not `3`"),
         ({"data_dir": 3}, "data_dir: expected a path"),
-        ({"languages": ["es"]}, "languages: expected keys with values, not a list"),
-        ({"languages": {"es": "es.txt"}}, "languages.es: expected keys with values, not `es.txt`"),
+        ({"languages": ["es"]}, "languages: expected a mapping, not a list"),
+        ({"languages": {"es": "es.txt"}}, "languages.es: expected a mapping, not `es.txt`"),
         ({"languages": {"a/b": TOY["toy"]}}, "languages.a/b: `a/b` is not a valid name"),
         ({"languages": {"es": {}}}, "languages.es.text: is required"),
         (

@@ -57,6 +57,8 @@ def test_numbers():
         ("a: 1\nb: 2\na: 3\n", "line 3: the key `a` occurs twice"),
         ("a: &x {b: 1}\nc:\n  <<: *x\n  d: 1\n  d: 2\n", "line 5: the key `d` occurs twice"),
         ("a:\n\tb: 1\n", "line 2: YAML does not allow a tab"),
+        ("a:\n\xa0\xa0b: 1\n", "line 2: replace the no-break space"),
+        ("a:\xa01\nb: 1\n", "line 1: replace the no-break space"),
         ("a: 1\nb: *.txt\n", "line 2: .* in quotes"),
         ("a: [1, 2\nb: 3\n", "line 2: .* from line 1"),
         ("a: 1\nb: año\n".encode("cp1252"), "line 2: not UTF-8"),

@@ -26,8 +26,8 @@ EXPECTED = {
     "list": "a list",
     "tuple": "a list",
     "set": "a list",
-    "dict": "keys with values",
-    "model": "keys with values",
+    "dict": "a mapping",
+    "model": "a mapping",
 }
 BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 
@@ -135,7 +135,8 @@ def _cause(fault: ErrorDetails) -> str:
         case "literal_error":
             return _not_a_choice(value, context["expected"])
         case "union_tag_invalid":
-            return _not_a_choice(context["tag"], context["expected_tags"])
+            tag = value.get(_quoted(context["discriminator"])[0], context["tag"])
+            return _not_a_choice(tag, context["expected_tags"])
         case "value_error" | "assertion_error":
             return str(context["error"])
         case "string_pattern_mismatch":
@@ -163,5 +164,5 @@ def _shown(value: Any) -> str:
     if value is None:
         return "an empty value"
     if isinstance(value, dict | list):
-        return "a list" if isinstance(value, list) else "keys with values"
+        return "a list" if isinstance(value, list) else "a mapping"
     return f"`{json.dumps(value) if isinstance(value, bool) else value}`"

@@ -54,14 +54,19 @@ def check_unchanged(values: Any, store: Path) -> None:
     for item in referred_to(values):
         if not _is_there(item):
             raise UserError(f"{item.path} is missing. Run the study again.")
-        if isinstance(item, DataFile):
-            same = checksums.of(item.path) == item.sha256
-        else:
-            same = bool(item.hub_files) or checksums.of_model(item.path) == item.version
-        if not same:
+        if not _is_as_planned(item, checksums):
             advice = "Delete it and run" if isinstance(item, DataFile) and item.url else "Run"
             raise UserError(f"{item.path} has changed since planning. {advice} the study again.")
     checksums.save()
+
+
+def _is_as_planned(item: DataFile | PretrainedModel, checksums: Checksums) -> bool:
+    try:
+        if isinstance(item, DataFile):
+            return checksums.of(item.path) == item.sha256
+        return bool(item.hub_files) or checksums.of_model(item.path) == item.version
+    except ValueError as error:
+        raise UserError(str(error)) from error
 
 
 def _is_there(item: DataFile | PretrainedModel) -> bool:

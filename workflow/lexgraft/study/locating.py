@@ -119,7 +119,7 @@ class Locator:
 
     def _pinned(self, pin: Pin) -> DataFile:
         home = self._absolute(pin.path)
-        record = {"sha256": pin.sha256, "suffix": _suffix(home)}
+        record: dict[str, Any] = {"sha256": pin.sha256, "suffix": _suffix(home)}
         if path := _on_disk(home):
             if (found := self.checksums.of(path)) != pin.sha256:
                 raise ValueError(

@@ -8,7 +8,7 @@ from lexgraft.errors import UserError
 
 T = TypeVar("T")
 
-MOST_CHOICES_SHOWN = 12
+MOST_CHOICES_SHOWN = 40
 
 
 def look_up(mapping: Mapping[str, T], name: str, key_path: str) -> T:
@@ -32,5 +32,5 @@ def hint(name: Any, known: Iterable[Any]) -> str:
     choices = list(dict.fromkeys(map(str, known)))
     if match := near_match(name, choices):
         return f"Did you mean `{match}`?"
-    shown = choices[:MOST_CHOICES_SHOWN] + ["..."] * (len(choices) > MOST_CHOICES_SHOWN)
-    return f"Choose from: {', '.join(shown)}." if choices else ""
+    more = " and others" if len(choices) > MOST_CHOICES_SHOWN else ""
+    return f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}{more}." if choices else ""

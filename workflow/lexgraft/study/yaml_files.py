@@ -1,5 +1,6 @@
 """Read YAML 1.2, in which `no` is text, `1e6` is a number and a key cannot occur twice."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,9 @@ def read_yaml(path: Path) -> Any:
     reader = YAML(typ="safe", pure=True)
     reader.Constructor = _Constructor
     try:
-        return reader.load(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        _refuse_no_break_spaces(path, text)
+        return reader.load(text)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -48,6 +51,13 @@ def read_yaml(path: Path) -> Any:
         raise UserError(f"{path}, line {error.problem_mark.line + 1}: {_cause(error)}") from error
     except (YAMLError, ValueError, TypeError) as error:
         raise UserError(f"{path}: not valid YAML: {error}") from error
+
+
+def _refuse_no_break_spaces(path: Path, text: str) -> None:
+    """They come with text copied from a web page. YAML takes them for letters of the key."""
+    if found := re.search(r"^ *([\w.-]+:|-)?\xa0", text, re.MULTILINE):
+        line = text.count("\n", 0, found.start()) + 1
+        raise UserError(f"{path}, line {line}: replace the no-break space with a plain one")
 
 
 def _cause(error: MarkedYAMLError) -> str:

@@ -59,11 +59,11 @@ def is_model(annotation: Any) -> bool:
 @cache
 def _types_by_key(model: type[BaseModel]) -> dict[str, set[type]]:
     """The plain types that each key takes; none for a key whose value another model checks."""
-    by_key = {}
+    by_key: dict[str, set[type]] = {}
     for name, field in model.model_fields.items():
         parts = list(types_in(field.annotation))
         nested = any(part is Any or is_model(part) for part in parts)
-        plain = {kind for kind in (int, float, bool, str) if kind in parts}
+        plain: set[type] = {kind for kind in (int, float, bool, str) if kind in parts}
         by_key[field.alias or name] = set() if nested else plain
     return by_key
 
