@@ -58,7 +58,8 @@ def reference() -> str:
         page += _section(name.capitalize(), forms, shown) if forms else []
     page.append("## Nested settings\n")
     nested = _nested([Study, *(form for forms in sections.values() for form in forms)])
-    for model in [*nested, Pin, PinGroup]:
+    nested += [Pin, PinGroup]
+    for model in nested:
         page += _described(model, _rows(model), shown)
     return "\n".join(page)
 
