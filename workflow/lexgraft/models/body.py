@@ -44,3 +44,9 @@ def build_body(description: dict[str, Any]) -> Body:
     from lexgraft.models.transformer import TransformerBody
 
     return TransformerBody.from_description(description)
+
+
+def position_offset(network: Any) -> int:
+    """RoBERTa and its kin count positions from the padding id plus one."""
+    padding = getattr(getattr(network, "embeddings", None), "padding_idx", None)
+    return 0 if padding is None else padding + 1

@@ -8,7 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lexgraft.errors import UserError
 from lexgraft.models.adapters import Adapters
+from lexgraft.models.body import position_offset
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.vocabulary import Vocabulary
 
@@ -80,3 +82,12 @@ class Lexicon(nn.Module):
             "own_weights": self.own_names,
             "adapters": self.adapters.bottleneck if self.adapters else None,
         }
+
+
+def check_padding(vocabulary: Vocabulary, encoder: Encoder) -> None:
+    offset, padding = position_offset(encoder.body.network), vocabulary.special_ids["pad"]
+    if offset and offset != padding + 1:
+        raise UserError(
+            f"This model counts positions from its padding id, {offset - 1}. A new lexicon pads "
+            f"with {padding}, which would shift every frozen position."
+        )

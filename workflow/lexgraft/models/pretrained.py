@@ -12,6 +12,7 @@ from transformers.models.auto.modeling_auto import (
 )
 
 from lexgraft.errors import UserError
+from lexgraft.models.body import position_offset
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
@@ -108,12 +109,6 @@ def _vocabulary(tokenizer: Any, folder: Path) -> Vocabulary:
     if vocabulary.size <= len(tokenizer.all_special_ids):
         raise UserError(f"{folder}: the tokenizer's files are missing.")
     return vocabulary
-
-
-def position_offset(network: Any) -> int:
-    """RoBERTa and its kin count positions from the padding id plus one."""
-    padding = getattr(getattr(network, "embeddings", None), "padding_idx", None)
-    return 0 if padding is None else padding + 1
 
 
 def _max_length(network: Any) -> int:

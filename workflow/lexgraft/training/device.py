@@ -1,0 +1,64 @@
+"""Where a job computes, and in which precision."""
+
+import os
+import zlib
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import torch
+
+from lexgraft.errors import UserError
+
+
+@dataclass(frozen=True)
+class Device:
+    place: torch.device
+    bf16: bool
+    rank: int = 0
+    processes: int = 1
+
+    @classmethod
+    def detect(cls) -> "Device":
+        """The GPU if there is one, and bf16 if the hardware multiplies in it."""
+        if torch.cuda.is_available():
+            place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+            torch.cuda.set_device(place)
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        else:
+            place = torch.device("cpu")
+            abilities = torch.cpu.get_capabilities()
+            native = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+            # Decaying moments and saturated gates reach the range where a CPU is 100 times slower.
+            torch.set_flush_denormal(True)
+        forced = os.environ.get("LEXGRAFT_PRECISION")
+        if forced not in (None, "", "bf16", "fp32"):
+            raise UserError(f"LEXGRAFT_PRECISION is `{forced}`; it may be `bf16` or `fp32`.")
+        bf16 = forced == "bf16" if forced else native
+        return cls(place, bf16, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
+
+    @property
+    def precision(self) -> str:
+        return "bf16" if self.bf16 else "fp32"
+
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.bf16 else torch.float32
+
+    @property
+    def facts(self) -> dict[str, str]:
+        on_gpu = self.place.type == "cuda"
+        name = torch.cuda.get_device_name(self.place) if on_gpu else "cpu"
+        return {"device": name, "precision": self.precision}
+
+    @property
+    def scoring_tokens(self) -> int:
+        """Batch size where no gradient is kept: what stays in a CPU's cache, or fills a GPU."""
+        return 16384 if self.place.type == "cuda" else 2048
+
+    def autocast(self) -> AbstractContextManager[None]:
+        return torch.autocast(self.place.type, torch.bfloat16, enabled=self.bf16)
+
+
+def derived_seed(seed: int, *purpose: object) -> int:
+    """Separate streams, or an L2 table would start as a copy of the L1 table of the same seed."""
+    return zlib.crc32(repr((seed, *purpose)).encode())

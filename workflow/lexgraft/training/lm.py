@@ -1,0 +1,177 @@
+"""Language modelling, causal or masked: the objective of stages pretrain and embed."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lexgraft.corpora.token_ids import read_counts
+from lexgraft.models.model import Model
+from lexgraft.study.manifest import read_manifest
+from lexgraft.study.schema.training import LanguageModelling
+from lexgraft.study.work import Work
+from lexgraft.training.batching import Batch, Examples, mixed, tempered
+from lexgraft.training.device import Device, derived_seed
+from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
+from lexgraft.training.loop import Hook, ran_out_of_patience, train
+from lexgraft.training.softmax import row_chunks, sampled_cross_entropy, summed_cross_entropy
+from lexgraft.training.state import Progress
+
+# Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
+SMALLEST_CURVE_SAMPLE = 4000
+CURVE_SHARE = 0.05
+CONVERGED_NATS = 0.01
+
+
+@dataclass(frozen=True)
+class Source:
+    """A corpus of token ids, and the model that reads it."""
+
+    model: Model
+    corpus: Path
+    language: str | None = None
+    """Named only where a job has several."""
+
+    @property
+    def keys(self) -> dict[str, str]:
+        return {"language": self.language} if self.language else {}
+
+    def sizes(self, split: str) -> dict[str, int]:
+        return dict(read_manifest(self.corpus)["facts"]["splits"][split])
+
+    def target_counts(self) -> np.ndarray:
+        counts = read_counts(self.corpus)
+        if self.model.encoder.body.causal:
+            counts[self.model.vocabulary.special_ids["sep"]] += self.sizes("train")["sentences"]
+        return counts
+
+    def tokens_in_a_pass(self) -> int:
+        sizes = self.sizes("train")
+        return sizes["tokens"] + sizes["sentences"] * (1 if self.model.encoder.body.causal else 2)
+
+
+def lm_loss(model: Model, batch: Batch, negatives: int | None = None) -> Tensor:
+    positions, classify = batch["positions"], model.encoder.next_sentence
+    if classify is None:
+        states, loss = model.hidden_at(positions, *batch.inputs), 0
+    else:
+        hidden = model.hidden(*batch.inputs)
+        states = hidden.flatten(0, 1)[positions]
+        loss = functional.cross_entropy(classify(hidden[:, 0]), batch["follows"], reduction="sum")
+    output = model.encoder.before_output(states), model.output_table(), model.lexicon.bias
+    if negatives:
+        total = sampled_cross_entropy(*output, batch["wanted"], negatives)
+    else:
+        total = summed_cross_entropy(*output, batch["wanted"])
+    return total / batch.count + loss / batch.size
+
+
+@dataclass(frozen=True)
+class Tally:
+    nats: float
+    correct: int
+    targets: int
+
+    @property
+    def loss(self) -> float:
+        return self.nats / self.targets if self.targets else math.nan
+
+
+@torch.no_grad()
+def tally(model: Model, examples: Examples, device: Device) -> Tally:
+    table, bias = model.output_table(), model.lexicon.bias
+    nats, correct = torch.zeros(2, dtype=torch.float64, device=device.place)
+    targets = 0
+    for batch in examples.batches(device.scoring_tokens):
+        batch = batch.to(device.place)
+        states = model.encoder.before_output(model.hidden_at(batch["positions"], *batch.inputs))
+        targets += len(states)
+        for rows in row_chunks(states, table):
+            scores = functional.linear(states[rows], table, bias).float().log_softmax(-1)
+            wanted = scores.gather(1, batch["wanted"][rows, None])[:, 0]
+            nats -= wanted.sum()
+            if not model.encoder.body.causal:
+                correct += (wanted == scores.amax(-1)).sum()
+    return Tally(float(nats), int(correct), targets)
+
+
+def train_language_model(
+    work: Work,
+    device: Device,
+    sources: list[Source],
+    settings: LanguageModelling,
+    rate: float,
+    *,
+    temperature: float = 1,
+    after_step: Hook | None = None,
+) -> None:
+    """Train, then record final scores in fp32 whatever the precision of training."""
+    seed = derived_seed(work.seed, "batches")
+    streams = (
+        training_batches(s.corpus, s.model, settings.batch_tokens, settings.mask_rate, seed + index)
+        for index, s in enumerate(sources)
+    )
+    sizes = [source.tokens_in_a_pass() for source in sources]
+    shares = tempered(sizes, temperature)
+    sample = int(CURVE_SHARE * settings.tokens / settings.evaluations / len(sources))
+    sample = max(sample, SMALLEST_CURVE_SAMPLE)
+    curves = [scoring_examples(read_split(s.corpus, "dev").sample(sample), s.model) for s in sources]
+
+    def evaluate(step: int) -> float:
+        losses = []
+        for source, examples in zip(sources, curves, strict=True):
+            if (scored := tally(source.model, examples, device)).targets:
+                work.record("loss", scored.loss, split="dev", step=step, **source.keys)
+                losses.append(scored.loss)
+        return -fmean(losses or [0])
+
+    module = nn.ModuleList(source.model for source in sources)
+    progress = train(
+        work,
+        device,
+        module,
+        mixed(streams, shares, derived_seed(work.seed, "languages")),
+        lambda batch: lm_loss(sources[batch.source].model, batch, settings.negatives),
+        settings,
+        tokens=settings.tokens,
+        rate=rate,
+        evaluate=evaluate,
+        after_step=after_step,
+    )
+    work.record("parameters", sum(weight.numel() for weight in module.parameters()), split="train")
+    if progress.step:
+        work.record("converged", _has_converged(progress, settings), split="dev")
+    for source, share, size in zip(sources, shares, sizes, strict=True):
+        work.record("passes", progress.tokens * share / size, split="train", **source.keys)
+        for split in ("dev", "test"):
+            _record_scores(work, device, source, split)
+
+
+def _has_converged(progress: Progress, settings: LanguageModelling) -> bool:
+    """Whether patience ran out, or the last quarter of the budget gained under 1% in perplexity."""
+    earlier = progress.scores[: len(progress.scores) * 3 // 4]
+    flat = bool(earlier) and max(progress.scores) - max(earlier) < CONVERGED_NATS
+    return flat or ran_out_of_patience(progress, settings)
+
+
+def _record_scores(work: Work, device: Device, source: Source, split: str) -> None:
+    model, sizes = source.model, source.sizes(split)
+    scored = tally(model, scoring_examples(read_split(source.corpus, split), model), device)
+    if not scored.targets:
+        return
+    keys: dict[str, Any] = {"split": split, **source.keys}
+    work.record("unknown_rate", sizes["unknown"] / sizes["tokens"], n=sizes["tokens"], **keys)
+    keys["n"] = scored.targets
+    work.record("loss", scored.loss, **keys)
+    if model.encoder.body.causal:
+        work.record("perplexity", math.exp(min(scored.loss, 700)), **keys)
+        work.record("bits_per_byte", scored.nats / math.log(2) / sizes["bytes"], **keys)
+    else:
+        work.record("masked_loss", scored.loss, **keys)
+        work.record("masked_accuracy", scored.correct / scored.targets, **keys)

@@ -1,0 +1,151 @@
+"""Turns a corpus of token ids into examples for causal and masked language modelling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lexgraft.errors import UserError
+from lexgraft.models.model import Model
+from lexgraft.training.batching import IGNORE, Batch, Examples
+
+# With row groups of 32k tokens, this shuffles 4M tokens at a time and keeps memory flat.
+GROUPS_IN_MEMORY = 128
+SCORING_MASK_RATE = 0.15
+
+
+@dataclass(frozen=True)
+class Sentences:
+    ids: np.ndarray
+    lengths: np.ndarray
+
+    @classmethod
+    def of(cls, table: pa.Table) -> "Sentences":
+        rows = table["ids"].combine_chunks()
+        lengths = np.diff(rows.offsets.to_numpy()).astype(np.int64)
+        return cls(rows.flatten().to_numpy(), lengths[lengths > 0])
+
+    def sample(self, tokens: int) -> "Sentences":
+        """About this many tokens, from sentences spread evenly over the whole."""
+        chosen = np.arange(len(self.lengths)) % max(1, len(self.ids) // tokens) == 0
+        return Sentences(self.ids[np.repeat(chosen, self.lengths)], self.lengths[chosen])
+
+
+def read_split(corpus: Path, split: str) -> Sentences:
+    return Sentences.of(pq.ParquetFile(corpus / f"{split}.parquet").read())
+
+
+def causal_examples(sentences: Sentences, model: Model) -> Examples:
+    """Every token and every sentence end is a target once, however long the sentence."""
+    special = model.vocabulary.special_ids
+    ends = np.cumsum(sentences.lengths)
+    columns = {
+        "ids": np.insert(sentences.ids, ends - sentences.lengths, special["cls"]),
+        "targets": np.insert(sentences.ids, ends, special["sep"]),
+    }
+    return Examples(_pieces(sentences.lengths + 1, model.max_length), columns)
+
+
+def masked_examples(
+    sentences: Sentences, model: Model, rate: float, rng: np.random.Generator, pairs: bool = False
+) -> Examples:
+    frame = _paired if pairs else _single
+    examples, is_word = frame(sentences, model, rng)
+    ids = examples.by_token["ids"]
+    chance = rng.random(len(ids), np.float32) / rate
+    chosen = is_word & (chance < 1)
+    examples.by_token["targets"] = np.where(chosen, ids, IGNORE)
+    # As in BERT, a tenth of the chosen tokens stay and a tenth become another token.
+    swapped = chosen & (chance < 0.1)
+    ids[swapped] = rng.integers(model.vocabulary.size, size=int(swapped.sum()))
+    ids[chosen & (chance >= 0.2)] = model.vocabulary.special_ids["mask"]
+    return examples
+
+
+def scoring_examples(sentences: Sentences, model: Model) -> Examples:
+    """The same masks for every encoder, seed and batch size."""
+    if model.encoder.body.causal:
+        return causal_examples(sentences, model)
+    return masked_examples(sentences, model, SCORING_MASK_RATE, np.random.default_rng(0))
+
+
+def training_batches(
+    corpus: Path, model: Model, batch_tokens: int, mask_rate: float, seed: int
+) -> Iterator[Batch]:
+    """Shuffled passes over the corpus, without end."""
+    rng = np.random.default_rng(seed)
+    file = pq.ParquetFile(corpus / "train.parquet")
+    pairs = model.encoder.next_sentence is not None
+    while True:
+        groups = rng.permutation(file.num_row_groups)
+        tokens = 0
+        for window in np.array_split(groups, -(-len(groups) // GROUPS_IN_MEMORY) or 1):
+            sentences = Sentences.of(file.read_row_groups(window.tolist(), use_threads=False))
+            if model.encoder.body.causal:
+                examples = causal_examples(sentences, model)
+            else:
+                examples = masked_examples(sentences, model, mask_rate, rng, pairs)
+            tokens += examples.tokens
+            yield from examples.batches(batch_tokens, rng)
+        if not tokens:
+            raise UserError(f"{corpus}: the training text is too short to make one example.")
+
+
+def _pieces(lengths: np.ndarray, limit: int) -> np.ndarray:
+    """Cut each length into the fewest, most even pieces that keep to `limit`."""
+    cuts = -(-lengths // limit)
+    whole, parts = np.repeat(lengths, cuts), np.repeat(cuts, cuts)
+    return whole // parts + (_count_within(cuts) < whole % parts)
+
+
+def _count_within(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, 2, ... starting again for each length."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def _framed(ids: np.ndarray, lengths: np.ndarray, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """The ids with each run between [CLS] and [SEP], and which of them are words."""
+    special = model.vocabulary.special_ids
+    ends = np.cumsum(lengths + 2)
+    starts = ends - lengths - 2
+    is_word = np.ones(len(ids) + 2 * len(lengths), bool)
+    is_word[starts] = is_word[ends - 1] = False
+    framed = np.full(len(is_word), special["sep"], ids.dtype)
+    framed[starts] = special["cls"]
+    framed[is_word] = ids
+    return framed, is_word
+
+
+def _single(
+    sentences: Sentences, model: Model, _rng: np.random.Generator
+) -> tuple[Examples, np.ndarray]:
+    lengths = _pieces(sentences.lengths, model.max_length - 2)
+    ids, is_word = _framed(sentences.ids, lengths, model)
+    return Examples(lengths + 2, {"ids": ids}), is_word
+
+
+def _paired(
+    sentences: Sentences, model: Model, rng: np.random.Generator
+) -> tuple[Examples, np.ndarray]:
+    """[CLS] A [SEP] B [SEP], where B follows A in the text half of the time."""
+    lengths = _pieces(sentences.lengths, (model.max_length - 3) // 2)
+    first = np.arange(0, len(lengths) - 1, 2)
+    second = first + 1
+    shuffled = np.flatnonzero(rng.random(len(first)) < 0.5)
+    second[shuffled] = rng.permutation(second[shuffled])
+    order = np.stack([first, second], axis=1).ravel()
+    starts = (np.cumsum(lengths) - lengths)[order]
+    lengths = lengths[order]
+    words = sentences.ids[np.repeat(starts, lengths) + _count_within(lengths)]
+    ids, is_word = _framed(words, lengths, model)
+    types = np.repeat(np.arange(len(order)) % 2, lengths + 2)
+    kept = (types == 0) | (_count_within(lengths + 2) > 0)
+    examples = Examples(
+        lengths[::2] + lengths[1::2] + 3,
+        {"ids": ids[kept], "types": types[kept]},
+        {"follows": second == first + 1},
+    )
+    return examples, is_word[kept]

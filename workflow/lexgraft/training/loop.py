@@ -1,0 +1,132 @@
+"""The training loop. It takes batches, a loss, an evaluation and a hook, and knows no task."""
+
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator
+from itertools import islice
+from statistics import fmean
+
+import torch
+from torch import Tensor, nn
+
+from lexgraft.models.model import set_dropout
+from lexgraft.study.schema.training import Training
+from lexgraft.study.work import Work
+from lexgraft.training.batching import Batch
+from lexgraft.training.device import Device, derived_seed
+from lexgraft.training.guards import check_finite, frozen_stays_frozen, stop_requests
+from lexgraft.training.optimiser import Optimiser, rate_factor
+from lexgraft.training.parallel import Loss, agreed, backward_pass
+from lexgraft.training.state import Progress, copy_weights, load_state, save_state
+
+log = logging.getLogger(__name__)
+
+Hook = Callable[[Progress, Optimiser], None]
+# Reading a loss makes the CPU wait for a GPU, so losses are read in bunches.
+STEPS_BETWEEN_READINGS = 10
+
+
+def train(
+    work: Work,
+    device: Device,
+    module: nn.Module,
+    batches: Iterator[Batch],
+    loss: Loss,
+    settings: Training,
+    *,
+    tokens: int,
+    rate: float,
+    evaluate: Callable[[int], float] | None = None,
+    after_step: Hook | None = None,
+    keep_best: bool = False,
+) -> Progress:
+    """Train the weights of `module` that need gradients on `tokens` tokens of `batches`.
+
+    `batches` must be the same on every call: a resumed run skips those that it has seen. `rate` is
+    the peak learning rate unless the settings give one. `evaluate` gets the tokens seen so far, and
+    returns a dev score for which higher is better.
+    """
+    module.to(device.place)
+    work.facts.update(device.facts)
+    if not tokens:
+        return Progress()
+    rate = settings.learning_rate or rate
+    keep_best = keep_best or settings.patience is not None
+    set_dropout(module, settings.dropout)
+    optimiser = Optimiser(module, settings, device)
+    state_file = work.scratch / "training.safetensors"
+    progress, best = Progress(metrics=work.metrics), dict[str, Tensor]()
+    if state_file.exists():
+        progress, best = load_state(state_file, optimiser)
+        work.metrics = progress.metrics
+        log.info("resuming at step %d", progress.step)
+    backward = backward_pass(module, loss, device)
+    batches = islice(batches, progress.step, None)
+    save_seconds = float(os.environ.get("LEXGRAFT_SAVE_SECONDS", 60))
+    saved = started = time.monotonic()
+    unread: list[Tensor] = []
+
+    module.train()
+    with frozen_stays_frozen(module), stop_requests() as stop:
+        while progress.tokens < tokens and not ran_out_of_patience(progress, settings):
+            batch = next(batches)
+            _seed_step(derived_seed(work.seed, "step", progress.step, device.rank), device)
+            unread.append(backward(batch))
+            midway = (progress.tokens + min(progress.tokens + batch.tokens, tokens)) / 2
+            optimiser.step(rate * rate_factor(settings, midway / tokens))
+            progress.step += 1
+            progress.tokens_before = progress.tokens
+            progress.tokens += batch.tokens
+            if after_step:
+                after_step(progress, optimiser)
+
+            due = _evaluation_due(progress, tokens, settings.evaluations)
+            stopping = stop.is_set() and device.processes == 1
+            if not (due or stopping) and progress.step % STEPS_BETWEEN_READINGS:
+                continue
+            losses = torch.stack(unread).tolist()
+            unread.clear()
+            check_finite(losses, progress.step, rate)
+            progress.losses += losses
+            progress.seconds += time.monotonic() - started
+            work.progress(min(progress.tokens, tokens), tokens, fmean(losses))
+            if due:
+                work.record("loss", fmean(progress.losses), split="train", step=progress.tokens)
+                progress.losses.clear()
+            if due and evaluate:
+                module.eval()
+                with torch.no_grad(), device.autocast():
+                    progress.scores.append(agreed(evaluate(progress.tokens), device))
+                module.train()
+                if keep_best and not progress.evaluations_since_best:
+                    best = {name: w.detach().clone() for name, w in optimiser.weights.items()}
+
+            stopping = bool(agreed(stop.is_set(), device))
+            if device.rank == 0 and (stopping or time.monotonic() - saved >= save_seconds):
+                save_state(state_file, progress, optimiser, best)
+                saved = time.monotonic()
+            if stopping:
+                log.info("saved at step %d on SIGTERM", progress.step)
+                raise SystemExit(143)
+            started = time.monotonic()
+        copy_weights(best, optimiser)
+    module.eval()
+    work.record("tokens", progress.tokens, split="train")
+    work.record("tokens_per_second", progress.tokens / progress.seconds, split="train")
+    return progress
+
+
+def ran_out_of_patience(progress: Progress, settings: Training) -> bool:
+    return settings.patience is not None and progress.evaluations_since_best >= settings.patience
+
+
+def _evaluation_due(progress: Progress, budget: int, evaluations: int) -> bool:
+    return progress.tokens_before * evaluations // budget < progress.tokens * evaluations // budget
+
+
+def _seed_step(seed: int, device: Device) -> None:
+    """Dropout and noise depend on the step alone, so a resumed run repeats them."""
+    torch.default_generator.manual_seed(seed)
+    if device.place.type == "cuda":
+        torch.cuda.manual_seed(seed)

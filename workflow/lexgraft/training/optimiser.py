@@ -1,0 +1,112 @@
+"""Muon for a body's matrices and fused AdamW for the rest, behind one schedule."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from lexgraft.models.body import Body
+from lexgraft.study.schema.training import Training
+from lexgraft.training.device import Device
+
+MOMENTUM = 0.95
+NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
+
+
+def rate_factor(settings: Training, progress: float) -> float:
+    """The share of the peak rate once `progress` of the budget is spent."""
+    if progress < settings.warmup:
+        return progress / settings.warmup
+    if settings.schedule == "inverse-sqrt":
+        return float((settings.warmup / progress) ** 0.5)
+    return 1.0 if settings.schedule == "constant" else max(0.0, min(1.0, 2 * (1 - progress)))
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Five Newton-Schulz steps on a stack of wide matrices."""
+    a, b, c = NEWTON_SCHULZ
+    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    for _ in range(5):
+        gram = matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
+        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=a)
+    return matrices
+
+
+class Muon(torch.optim.Optimizer):
+    """`torch.optim.Muon` with `match_rms_adamw`, but on all matrices of one shape at once, and in
+    fp32 where bf16 would be emulated."""
+
+    def __init__(self, matrices: list[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
+        super().__init__(matrices, {"lr": 0.0, "weight_decay": weight_decay})
+        self.dtype = dtype
+
+    @torch.no_grad()
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        by_shape = defaultdict(list)
+        for weight in group["params"]:
+            if weight.grad is None:
+                continue
+            if not (state := self.state[weight]):
+                state["momentum"] = torch.zeros_like(weight)
+            update = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
+            if len(weight) > weight.shape[1]:
+                weight, update = weight.T, update.T
+            by_shape[weight.shape].append((weight, update))
+        for shape, pairs in by_shape.items():
+            updates = orthogonalise(torch.stack([update for _, update in pairs]).to(self.dtype))
+            for (weight, _), update in zip(pairs, updates, strict=True):
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.add_(update, alpha=-group["lr"] * 0.2 * shape[1] ** 0.5)
+
+
+def _body_matrices(module: nn.Module) -> Iterable[Tensor]:
+    for body in (part for part in module.modules() if isinstance(part, Body)):
+        for part in body.modules():
+            if not isinstance(part, nn.Embedding):
+                yield from (weight for weight in part.parameters(recurse=False) if weight.ndim == 2)
+
+
+class Optimiser:
+    def __init__(self, module: nn.Module, settings: Training, device: Device) -> None:
+        self.settings = settings
+        self.weights = {name: w for name, w in module.named_parameters() if w.requires_grad}
+        for_muon = set(_body_matrices(module)) if settings.optimiser == "muon" else set()
+        rest = [weight for weight in self.weights.values() if weight not in for_muon]
+        groups = [
+            {"params": [w for w in rest if w.ndim > 1], "weight_decay": settings.weight_decay},
+            {"params": [w for w in rest if w.ndim <= 1], "weight_decay": 0.0},
+        ]
+        self.parts: list[torch.optim.Optimizer] = [
+            torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+        ]
+        if matrices := [weight for weight in self.weights.values() if weight in for_muon]:
+            self.parts.append(Muon(list(matrices), settings.weight_decay, device.dtype))
+
+    def step(self, rate: float) -> None:
+        nn.utils.clip_grad_norm_(self.weights.values(), self.settings.clip, foreach=True)
+        for part in self.parts:
+            for group in part.param_groups:
+                group["lr"] = rate
+            part.step()
+            part.zero_grad()
+
+    def forget(self, weight: Tensor) -> None:
+        for part in self.parts:
+            part.state.pop(weight, None)
+
+    def moments(self) -> dict[str, Tensor]:
+        return {
+            f"{index}/{key}/{name}": value
+            for index, part in enumerate(self.parts)
+            for name, weight in self.weights.items()
+            for key, value in part.state.get(weight, {}).items()
+        }
+
+    def load_moments(self, moments: dict[str, Tensor]) -> None:
+        for path, value in moments.items():
+            index, key, name = path.split("/")
+            weight = self.weights[name]
+            self.parts[int(index)].state[weight][key] = value.to(weight.device, copy=True)
