@@ -22,9 +22,13 @@ SAMPLES = 5
 def run(work: Work) -> None:
     settings = work.settings(GenerateJob).language
     language = _language(settings, work.inputs)
-    work.facts.update(generated=True, samples=[], splits={})
+    # Each word is followed by a space or by the end of its line.
+    bytes_by_id = np.array([0] * FIRST_WORD_ID + [len(word) + 1 for word in language.words])
+    work.facts.update(generated=True, splits={})
     for split, sentences in settings.sizes.items():
-        work.facts["splits"][split] = _write_split(work, language, split, sentences)
+        ids = _id_lists(work, language, split, sentences)
+        sizes = write_ids(work.output, split, ids, len(bytes_by_id), bytes_by_id)
+        work.facts["splits"][split] = sizes
     word_tokenizer(language.words).save(str(work.output / "tokenizer.json"))
 
 
@@ -36,24 +40,13 @@ def _language(settings: Generator, inputs: dict[str, Path]) -> Source:
     return ArtificialLanguage(settings, inputs)
 
 
-def _write_split(work: Work, language: Source, split: str, sentences: int) -> dict[str, int]:
-    # Each word is followed by a space or by the end of its line.
-    bytes_of = np.array([len(word.encode()) + 1 for word in language.words])
-    size = 0
-
-    def chunks() -> Iterator[pa.ListArray]:
-        nonlocal size
-        done = 0
-        for lengths, tokens in language.chunks(split, sentences):
-            size += int(bytes_of[tokens].sum())
-            done += len(lengths)
-            if split == "train":
-                work.progress(done, sentences)
-                work.facts["samples"] = work.facts["samples"] or [
-                    " ".join(language.words[token] for token in sample)
-                    for sample in as_lists(lengths, tokens)[:SAMPLES].to_pylist()
-                ]
-            yield as_lists(lengths, tokens.astype(np.int32) + FIRST_WORD_ID)
-
-    sizes = write_ids(work.output, split, chunks(), FIRST_WORD_ID + len(language.words))
-    return sizes | {"bytes": size}
+def _id_lists(work: Work, language: Source, split: str, sentences: int) -> Iterator[pa.ListArray]:
+    done = 0
+    for lengths, tokens in language.chunks(split, sentences):
+        if split == "train" and not done:
+            samples = as_lists(lengths, tokens)[:SAMPLES].to_pylist()
+            work.facts["samples"] = [" ".join(language.words[i] for i in row) for row in samples]
+        done += len(lengths)
+        if split == "train":
+            work.progress(done, sentences)
+        yield as_lists(lengths, np.add(tokens, FIRST_WORD_ID, dtype=np.int32))

@@ -13,7 +13,7 @@ from lexgraft.corpora.generators.chunks import (
     starts_of,
     stream,
 )
-from lexgraft.corpora.generators.distributions import draw, token_sampler
+from lexgraft.corpora.generators.distributions import Weighted, token_sampler
 from lexgraft.study.schema import generators as schema
 
 _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.Copy)
@@ -22,7 +22,8 @@ _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.
 class ArtificialLanguage:
     def __init__(self, settings: schema.Artificial, inputs: dict[str, Path]) -> None:
         self.settings = settings
-        self.lengths = histograms.sentence_lengths(settings, inputs)
+        histogram = histograms.sentence_lengths(settings, inputs)
+        self.lengths, self.step = Weighted(histogram), _sentences_at_once(histogram)
         distinct = isinstance(settings, schema.Paired) and settings.pairs == "distinct"
         types = settings.vocab_size // 2 if distinct else settings.vocab_size
         self.tail_offset = types if distinct else 0
@@ -32,17 +33,16 @@ class ArtificialLanguage:
         if isinstance(settings, schema.Distributed):
             self.draw_tokens = token_sampler(settings, types, inputs)
         if isinstance(settings, schema.AtDistances):
-            self.distances = _distances(settings)
+            self.distances = Weighted(_distances(settings))
 
     def chunks(self, split: str, sentences: int) -> Iterator[Chunk]:
         rng = stream(split, self.settings.seed)
-        step = _sentences_at_once(self.lengths)
-        for start in range(0, sentences, step):
-            lengths = self._draw_lengths(rng, min(step, sentences - start))
+        for start in range(0, sentences, self.step):
+            lengths = self._draw_lengths(rng, min(self.step, sentences - start))
             yield Chunk(lengths, self._tokens(rng, lengths))
 
     def _draw_lengths(self, rng: np.random.Generator, sentences: int) -> np.ndarray:
-        lengths = draw(rng, self.lengths, sentences)
+        lengths = self.lengths.draw(rng, sentences).astype(int)
         if not isinstance(self.settings, _CLOSE_EVERY_PAIR):
             return lengths
         extra_pair = rng.integers(2, size=sentences)
@@ -57,13 +57,15 @@ class ArtificialLanguage:
         if isinstance(self.settings, schema.ShuffledRuns):
             return _shuffled_runs(rng, lengths, self.settings)
         heads = self._heads(rng, lengths)
-        is_head = heads == np.arange(len(heads))
-        heads_so_far = np.cumsum(is_head) - 1
-        counts = np.diff(heads_so_far[starts_of(lengths)], append=heads_so_far[-1] + 1)
-        pairs = self.draw_tokens(rng, counts)[heads_so_far[heads]]
+        is_tail = heads != np.arange(len(heads), dtype=np.int32)
+        opened = np.flatnonzero(~is_tail)
+        counts = np.diff(opened.searchsorted(starts_of(lengths)), append=len(opened))
+        pairs = np.empty(len(heads), np.int32)
+        pairs[opened] = self.draw_tokens(rng, counts)
+        pairs = pairs.take(heads)
         if isinstance(self.settings, schema.Dyck) and self.settings.generator == "shuffle-dyck":
-            pairs = structures.reorder_tails(rng, lengths, pairs, ~is_head)
-        return pairs + self.tail_offset * ~is_head
+            pairs = structures.reorder_tails(rng, lengths, pairs, is_tail)
+        return pairs + np.int32(self.tail_offset) * is_tail
 
     def _heads(self, rng: np.random.Generator, lengths: np.ndarray) -> np.ndarray:
         match self.settings:
@@ -96,7 +98,7 @@ def _distances(settings: schema.AtDistances) -> np.ndarray:
 def _sentences_at_once(histogram: np.ndarray) -> int:
     """Few enough tokens to stay in the cache, yet enough sentences to make each step worthwhile."""
     mean = np.average(np.arange(len(histogram)), weights=histogram)
-    return int(max(2**17 / mean, min(2048, 2**21 / mean), 1))
+    return int(max(2**18 / mean, min(4096, 2**22 / mean), 1))
 
 
 def _shuffled_runs(

@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from lexgraft.corpora.generators.chunks import stream
-from lexgraft.corpora.generators.distributions import draw, zipf_weights
+from lexgraft.corpora.generators.distributions import Weighted, zipf_weights
 from lexgraft.study.schema.generators import Grammar
 
 CLOSED_CLASSES = {"DET": 4, "PRON": 3, "ADP": 8, "AUX": 4, "SCONJ": 3, "CCONJ": 2}
@@ -29,6 +29,7 @@ class Family:
         for tag, shape in _class_shapes(settings).items():
             self.words[tag] = total + np.arange(math.prod(shape)).reshape(shape)
             total += self.words[tag].size
+        self.ranks = {tag: Weighted(zipf_weights(len(w[0]))) for tag, w in self.words.items()}
         self.stems = np.arange(total)
         verbs, nouns = self.words["VERB"].T.ravel(), self.words["NOUN"].T.ravel()
         homonyms = np.argsort(evenly_spread(len(verbs)))
@@ -46,7 +47,7 @@ class Family:
     def draw_words(self, rng: np.random.Generator, tag: str, topic: np.ndarray) -> np.ndarray:
         """One word of the class for each given topic."""
         words = self.words[tag]
-        rank = draw(rng, zipf_weights(words.shape[1]), len(topic))
+        rank = self.ranks[tag].draw(rng, len(topic))
         if tag in CLOSED_CLASSES:
             return words[0, rank]
         strays = (rng.random(len(topic)) >= ON_TOPIC) * rng.integers(1, self.topics, len(topic))

@@ -9,37 +9,40 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lexgraft.corpora.generators.chunks import positions_in, starts_of
-from lexgraft.corpora.generators.distributions import draw
+from lexgraft.corpora.generators.distributions import Weighted
 
 Rng = np.random.Generator
-Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
-"""Which sentences close a pair, given their open pairs, positions left and a uniform draw."""
+Move = tuple[np.ndarray, np.ndarray | None]
+"""Which sentences close a pair and, unless it is the latest one, how far down the stack it is."""
+Rule = Callable[[np.ndarray, np.ndarray, np.ndarray], Move]
+"""Takes each sentence's open pairs, its positions left and a uniform draw."""
 
 _LARGEST_TABLE = 2**23
 
 
 def nesting(rng: Rng, lengths: np.ndarray, open_probability: float) -> np.ndarray:
-    def closes(depth: np.ndarray, left: np.ndarray, chance: np.ndarray) -> np.ndarray:
-        return (depth == left) | ((depth > 0) & (chance >= open_probability))
+    def rule(depth: np.ndarray, left: np.ndarray, chance: np.ndarray) -> Move:
+        return (depth == left) | ((depth > 0) & (chance >= open_probability)), None
 
-    return _walk_stack(rng, lengths, closes)
+    return _walk_stack(rng, lengths, rule)
 
 
 def flat(rng: Rng, lengths: np.ndarray) -> np.ndarray:
-    def closes(depth: np.ndarray, left: np.ndarray, chance: np.ndarray) -> np.ndarray:
-        unused = (left - depth) >> 1
-        return chance * (unused + depth) < depth
+    def rule(depth: np.ndarray, left: np.ndarray, chance: np.ndarray) -> Move:
+        # Pick one of the pairs that are open or still unused.
+        picked = (chance * ((left + depth) >> 1)).astype(int)
+        return picked < depth, picked
 
-    return _walk_stack(rng, lengths, closes, any_order=True)
+    return _walk_stack(rng, lengths, rule)
 
 
 def dyck(
     rng: Rng, lengths: np.ndarray, open_probability: float, max_depth: int | None
 ) -> np.ndarray:
-    def closes(depth: np.ndarray, left: np.ndarray, chance: np.ndarray) -> np.ndarray:
-        return (depth == (max_depth or -1)) | ((depth > 0) & (chance >= open_probability))
+    def rule(depth: np.ndarray, left: np.ndarray, chance: np.ndarray) -> Move:
+        return (depth == (max_depth or -1)) | ((depth > 0) & (chance >= open_probability)), None
 
-    return _walk_stack(rng, lengths, closes)
+    return _walk_stack(rng, lengths, rule)
 
 
 def reorder_tails(
@@ -48,43 +51,43 @@ def reorder_tails(
     """Make each tail close one of the open types, all equally likely, as shuffled Dyck does."""
     types = int(pairs.max()) + 1
     # A key stands for one type in one sentence.
-    keys = np.repeat(np.arange(len(lengths)) * types, lengths) + pairs
-    names = None
+    first_keys = np.repeat(np.arange(len(lengths)) * types, lengths)
+    keys, names = first_keys + pairs, None
     if len(lengths) * types > _LARGEST_TABLE:
         names, keys = np.unique(keys, return_inverse=True)
-    unclosed = np.zeros(keys.max() + 1, np.int32)
-    open_keys = np.zeros_like(keys)
+    keys = keys.astype(np.int32)
+    unclosed = np.zeros(keys.max() + 1, np.min_scalar_type(-lengths.max() - 1))
+    open_keys = np.empty_like(keys)
     sizes = np.zeros_like(lengths)
     for at, start, _ in _columns(lengths):
-        size, closes = sizes[: len(at)], is_tail[at]
-        open_keys[start + size] = keys[at]
-        last = start + size - closes
-        chosen = last - closes * (rng.random(len(at)) * size).astype(int)
-        keys[at] = key = open_keys[chosen]
-        before = unclosed[key]
-        unclosed[key] = after = before + 1 - 2 * closes
+        size, closes = sizes[: len(at)], is_tail.take(at)
+        last = start + size
+        open_keys[last] = keys.take(at)
+        last -= closes
+        chosen = last - (rng.random(len(at)) * (size * closes)).astype(int)
+        keys[at] = key = open_keys.take(chosen)
+        before = unclosed.take(key)
+        unclosed[key] = after = before + ~closes - closes
         emptied = np.flatnonzero(after == 0)
-        open_keys[chosen[emptied]] = open_keys[last[emptied]]
-        size += before == 0
-        size -= after == 0
-    return (keys if names is None else names[keys]) % types
+        open_keys[chosen[emptied]] = open_keys.take(last[emptied])
+        size += np.sign(after) - np.sign(before)
+    return (keys if names is None else names[keys]) - first_keys
 
 
 def crossing(
     rng: Rng,
     lengths: np.ndarray,
-    distances: np.ndarray,
+    distances: Weighted,
     max_shift: int | None,
     crossing_probability: float = 1.0,
     open_probability: float = 0.0,
 ) -> np.ndarray:
     """A free position starts a crossing pair, or otherwise takes one step of nesting."""
-    heads = np.full(lengths.sum(), -1)
-    wanted = draw(rng, distances, len(heads))
+    heads = np.full(lengths.sum(), -1, np.int32)
     stack = np.zeros_like(heads)
     depths = np.zeros_like(lengths)
     for at, start, left in _columns(lengths):
-        free = np.flatnonzero(heads[at] < 0)
+        free = np.flatnonzero(heads.take(at) < 0)
         crosses = rng.random(len(free)) < crossing_probability
         rows = free[~crosses]
         closes = (depths[rows] > 0) & (rng.random(len(rows)) >= open_probability)
@@ -94,7 +97,7 @@ def crossing(
         depths[rows] += 1 - 2 * closes
         rows = free[crosses]
         heads[at[rows]] = new = at[rows]
-        _place_tails(heads, new, new + wanted[new], new + left[rows], max_shift)
+        _place_tails(heads, new, new + distances.draw(rng, len(new)), new + left[rows], max_shift)
     return heads
 
 
@@ -108,11 +111,12 @@ def bounded_shuffle(rng: Rng, lengths: np.ndarray, span: int) -> np.ndarray:
 
 
 def copy(lengths: np.ndarray, block: int | None) -> np.ndarray:
-    position, length = positions_in(lengths), np.repeat(lengths, lengths)
-    span = 2 * block if block else length
-    within = position % span
-    half = np.minimum(span, length - position + within) >> 1
-    return np.arange(len(position)) - half * (within >= half)
+    halves = lengths // 2
+    if block:
+        blocks = -(-halves // block)
+        halves = np.minimum(block, np.repeat(halves, blocks) - block * positions_in(blocks))
+    back = np.outer(halves, [0, 1]).ravel()
+    return np.arange(lengths.sum()) - np.repeat(back, np.repeat(halves, 2))
 
 
 def shuffled_within(rng: Rng, groups: np.ndarray) -> np.ndarray:
@@ -125,29 +129,31 @@ def _columns(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, np.n
 
     The longest come first, so those that reach a position are a prefix of any state kept by row.
     """
-    order = np.argsort(-lengths, kind="stable")
+    # numpy sorts narrow integers in linear time.
+    order = np.argsort(lengths.astype(np.min_scalar_type(lengths.max())), kind="stable")[::-1]
     starts, lengths = starts_of(lengths)[order], lengths[order]
     for position, rows in enumerate(np.searchsorted(-lengths, -np.arange(lengths[0]))):
         yield starts[:rows] + position, starts[:rows], lengths[:rows] - position
 
 
-def _walk_stack(rng: Rng, lengths: np.ndarray, rule: Rule, any_order: bool = False) -> np.ndarray:
-    heads = np.empty(lengths.sum(), int)
+def _walk_stack(rng: Rng, lengths: np.ndarray, rule: Rule) -> np.ndarray:
+    heads = np.empty(lengths.sum(), np.int32)
     stack = np.empty_like(heads)
     depths = np.zeros_like(lengths)
     for at, start, left in _columns(lengths):
         depth = depths[: len(at)]
-        closes = rule(depth, left, rng.random(len(at)))
+        closes, below = rule(depth, left, rng.random(len(at)))
+        closes = closes.astype(int)
         # Pushing in every sentence avoids a branch: where one closes, the push is just ignored.
         top = start + depth
-        stack[top] = at
+        stack[top] = at.astype(np.int32)
         top -= closes
-        if any_order:
-            chosen = top - closes * (rng.random(len(at)) * depth).astype(int)
-            heads[at] = stack[chosen]
-            stack[chosen] = stack[top]
+        if below is not None:
+            chosen = top - closes * below
+            heads[at] = stack.take(chosen)
+            stack[chosen] = stack.take(top)
         else:
-            heads[at] = stack[top]
+            heads[at] = stack.take(top)
         depth += 1 - 2 * closes
     return heads
 

@@ -9,6 +9,7 @@ from lexgraft.errors import UserError
 from lexgraft.study.job import Node
 from lexgraft.study.names import hint
 from lexgraft.study.plan import Plan
+from lexgraft.study.planning.labels import inherited
 from lexgraft.study.schema.entry import Entry
 from lexgraft.study.schema.generators import GeneratedTaskJob, GenerateJob, Generator, Grammar
 
@@ -51,15 +52,16 @@ def plan_generated(
     for combination in itertools.product(*variants.values()):
         upstream = dict(zip(variants, combination, strict=True))
         inputs = {role: upstream[other].job for role, other in followed.items()}
-        # Prefixed, since both languages may sweep a setting of the same name.
-        swept = {
-            key.replace("corpus.", f"corpus.{other}.", 1): value
-            for other, node in upstream.items()
-            for key, value in node.labels.items()
-            if key.startswith("corpus.")
-        }
-        nodes.append(
-            corpora.plan.add("corpus", "generate", name, job, labels=labels | swept, inputs=inputs)
+        merged = inherited(*combination) | labels
+        # Languages that sweep the same setting move in step, since it has one column.
+        if all(inherited(node).items() <= merged.items() for node in combination):
+            nodes.append(
+                corpora.plan.add("corpus", "generate", name, job, labels=merged, inputs=inputs)
+            )
+    if not nodes:
+        raise UserError(
+            f"languages.{name}.sweep: it follows {' and '.join(variants)}, and a setting that "
+            "both sweep must have the same values in both"
         )
     return nodes
 
@@ -82,6 +84,8 @@ def plan_generated_task(
     label = (label or choices[0]) if choices else None
     if choices and label not in choices:
         raise UserError(f"{key}.label: a grammar has no label `{label}`. {hint(label, choices)}")
+    if task_type == "retrieval":
+        _check_parallel(plan, grammar, labels, key)
     defaults = {setting: Grammar.model_fields[setting].default for setting in _CORPUS_ONLY}
     job = GeneratedTaskJob(
         grammar=grammar.model_copy(update=defaults), type=task_type, label=label, sizes=sizes
@@ -105,6 +109,19 @@ def _refuse_cycles(languages: Languages, path: list[str]) -> None:
                 )
             if other in languages:
                 _refuse_cycles(languages, [*path, other])
+
+
+def _check_parallel(plan: Plan, grammar: Grammar, labels: dict[str, Any], key: str) -> None:
+    for node in plan.nodes:
+        same_task = node.labels | {"language": labels.get("language")} == labels
+        if same_task and node.job.script == "generated_task":
+            other = node.job.settings["grammar"]
+            if Grammar.model_validate(other).meanings != grammar.meanings:
+                raise UserError(
+                    f"{key}.data: `{node.labels['language']}` and `{labels['language']}` are not "
+                    "sisters, so their sentences are not translations. They need the same "
+                    "`family`, `vocab_size`, `topics` and `ambiguous`"
+                )
 
 
 def _check_sisters(languages: Languages, name: str, family: int) -> None:

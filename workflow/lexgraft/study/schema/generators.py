@@ -2,7 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    Discriminator,
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
 
 from lexgraft.study.schema.base import Name, Settings, Share
 from lexgraft.study.schema.files import File, Files
@@ -11,6 +19,7 @@ from lexgraft.study.schema.tokenizers import TokenizerSettings
 Distribution = Literal["uniform", "zipf", "log-linear", "unigram"]
 Pairs = Literal["distinct", "identical"]
 Chance = Annotated[float, Field(gt=0, lt=1)]
+Length = Annotated[int, Field(ge=1, le=100_000)]
 
 _DISTRIBUTION_OF = {
     "zipf_exponent": "zipf",
@@ -40,9 +49,9 @@ class Generated(Settings):
 class LengthRange(Settings):
     """Sentence lengths drawn uniformly."""
 
-    min: PositiveInt
+    min: Length
     """The shortest length."""
-    max: PositiveInt
+    max: Length
     """The longest length."""
 
     @model_validator(mode="after")
@@ -52,10 +61,24 @@ class LengthRange(Settings):
         return self
 
 
+def _form_of_lengths(value: object) -> str:
+    if isinstance(value, dict | LengthRange):
+        return "a range"
+    return "a language" if isinstance(value, str) else "a number"
+
+
+Lengths = Annotated[
+    Annotated[Length, Field(strict=True), Tag("a number")]
+    | Annotated[LengthRange, Tag("a range")]
+    | Annotated[Name, Tag("a language")],
+    Discriminator(_form_of_lengths),
+]
+
+
 class Artificial(Generated):
-    vocab_size: Annotated[int, Field(ge=2)] = 16_000
+    vocab_size: Annotated[int, Field(ge=2, le=1_000_000)] = 16_000
     """Token types, heads and tails together, without the special tokens."""
-    lengths: Annotated[int, Field(gt=0, strict=True)] | Name | LengthRange | None = None
+    lengths: Lengths | None = None
     """Tokens in a sentence: a number, `{min, max}`, or the name of a language whose training
     sentences to follow. The default is Ri and Tsuruoka's histogram of English Wikipedia."""
 
@@ -208,7 +231,7 @@ class Grammar(Generated):
     generator: Literal["grammar"]
     """Selects this generator."""
     seed: NonNegativeInt = 0
-    """Fixes the spellings and the corpus. Sisters with the same seed spell every word alike."""
+    """Fixes the spellings and the corpus. Give each sister its own, or they are spelt alike."""
     family: NonNegativeInt = 0
     """Sisters have the same family, and with it the same meanings and topics."""
     vocab_size: Annotated[int, Field(le=100_000)] = 1000
