@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lexgraft.corpora.special_tokens import FIRST_WORD_ID
 from lexgraft.errors import UserError
-from lexgraft.study.job import Node
+from lexgraft.study.job import Cost, Node
 from lexgraft.study.names import hint
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.labels import inherited
@@ -56,7 +56,15 @@ def plan_generated(
         # Languages that sweep the same setting move in step, since it has one column.
         if all(inherited(node).items() <= merged.items() for node in combination):
             nodes.append(
-                corpora.plan.add("corpus", "generate", name, job, labels=merged, inputs=inputs)
+                corpora.plan.add(
+                    "corpus",
+                    "generate",
+                    name,
+                    job,
+                    labels=merged,
+                    inputs=inputs,
+                    cost=_cost(settings),
+                )
             )
     if not nodes:
         raise UserError(
@@ -91,6 +99,13 @@ def plan_generated_task(
         grammar=grammar.model_copy(update=defaults), type=task_type, label=label, sizes=sizes
     )
     return plan.add("corpus", "generated_task", name, job, labels=labels)
+
+
+def _cost(settings: Generator) -> Cost:
+    """Only log-linear tokens take long: each word's score counts as 400 matrix operations."""
+    if getattr(settings, "token_distribution", None) != "log-linear":
+        return Cost()
+    return Cost(flops=400 * settings.sentences * settings.vocab_size)
 
 
 def _followed(settings: Any) -> dict[str, str]:
