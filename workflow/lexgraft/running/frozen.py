@@ -11,7 +11,8 @@ from lexgraft.study.store import Store
 Frozen = dict[str, Any]
 
 
-def freeze(job: Job, store: Store, path: Path, jobs_per_gpu: int = 1) -> None:
+def freeze(job: Job, store: Store, path: Path, jobs_per_gpu: int = 1, **granted: int) -> None:
+    """`granted` is what Snakemake gave the job: `threads`, `mem_mb`, `runtime` and `gpu`."""
     frozen = {
         "id": job.id,
         "script": job.script,
@@ -23,6 +24,7 @@ def freeze(job: Job, store: Store, path: Path, jobs_per_gpu: int = 1) -> None:
         "store": str(store.root.absolute()),
         "gpus": job.cost.gpus,
         "jobs_per_gpu": jobs_per_gpu,
+        **granted,
     }
     # The order of keys is not in the hash, so it must not reach the script either.
     write_json(path, frozen, sort_keys=True)

@@ -15,6 +15,7 @@ from lexgraft.errors import UserError
 from lexgraft.running.frozen import Frozen
 from lexgraft.running.locks import holding
 from lexgraft.running.progress import PROGRESS, ProgressWriter
+from lexgraft.study.fetching import check_unchanged
 from lexgraft.study.manifest import (
     FORMAT,
     MANIFEST,
@@ -44,11 +45,13 @@ def run_job(frozen_file: Path, compute: Callable[[Path], None] | None = None) ->
             log.info("%s is already finished", artifact.id)
             return
         upstream = _upstream(inputs)
+        check_unchanged(job["settings"], store.root)
         _prepare(job, upstream)
         started = time.monotonic()
         (compute or run_script)(frozen_file)
         if _upstream(_open_inputs(job)) != upstream:
             raise UserError(f"an input of {job['id']} was rebuilt while it ran. Run again")
+        _check_sources(job)
         _write_manifest(job, upstream, time.monotonic() - started)
         store.publish(folder / "output", job["id"])
 
@@ -58,7 +61,7 @@ def run_script(frozen_file: Path, rank: int = 0) -> None:
     job = read_json(frozen_file)
     folder = _work_folder(job)
     output = folder / ("output" if rank == 0 else f"output-{rank}")
-    output.mkdir(exist_ok=True)
+    output.mkdir()
     inputs = {role: _store(job).locate(source) for role, source in job["inputs"].items()}
     progress = ProgressWriter(folder, job["id"]) if rank == 0 else None
     work = Work(
@@ -90,6 +93,15 @@ def _open_inputs(job: Frozen) -> dict[str, Artifact]:
 
 def _upstream(inputs: dict[str, Artifact]) -> dict[str, Any]:
     return {role: {"id": found.id, "checksum": found.checksum} for role, found in inputs.items()}
+
+
+def _check_sources(job: Frozen) -> None:
+    """If a file changed while the job ran, its saved state may hold some of the new data."""
+    try:
+        check_unchanged(job["settings"], _store(job).root)
+    except UserError:
+        remove_folder(_work_folder(job) / "scratch")
+        raise
 
 
 def _prepare(job: Frozen, upstream: dict[str, Any]) -> None:

@@ -1,0 +1,10 @@
+"""Where the workflow's own files are: beside the package in a checkout, inside it in a wheel."""
+
+from pathlib import Path
+
+from lexgraft.study.fingerprint import PACKAGE
+
+PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
+RULES = PROJECT / "workflow" / "rules"
+CONDA_ENVIRONMENT = PROJECT / "envs" / "lexgraft.yaml"
+RESULTS = Path("results")

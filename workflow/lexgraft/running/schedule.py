@@ -1,0 +1,203 @@
+"""What the Snakemake rules ask about the study, and what has to happen before the first job.
+
+Snakemake deletes a job's outputs before running it, so its output is only an empty marker. The
+store decides what is finished, and the markers are set to match it whenever the Snakefile is read.
+"""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+
+from lexgraft.errors import UserError
+from lexgraft.running.frozen import freeze
+from lexgraft.running.gpus import visible_gpus
+from lexgraft.running.locks import wait_for_lock
+from lexgraft.running.planned import plan_config
+from lexgraft.running.progress import describe_progress, unfinished_jobs
+from lexgraft.running.references import record_run
+from lexgraft.running.resources import Machine, flops_by_wave, requests
+from lexgraft.running.snapshot import read_code, write_code
+from lexgraft.study.fetching import fetch
+from lexgraft.study.job import Job
+from lexgraft.study.manifest import read_json, write_json
+from lexgraft.study.store import STAGES, digest_of
+
+SHOW_PROGRESS_SECONDS = 30
+
+
+def job_file(stage: str, suffix: str, study: str = "{study}", job: str = "{job}") -> str:
+    return f"results/{study}/jobs/{stage}/{job}{suffix}"
+
+
+class QueuedJob:
+    """A cluster job reads the Snakefile again. It sees its frozen file, never the config."""
+
+    folder = Path("results")
+    stamp = Path("results/report.stamp")
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        return []
+
+    def all_markers(self, wildcards: Any) -> list[str]:
+        return []
+
+    def request(self, stage: str, name: str) -> Callable[..., int]:
+        return lambda wildcards: read_json(Path(job_file(stage, ".json", **wildcards)))[name]
+
+
+class Schedule:
+    def __init__(self, workflow: Any) -> None:
+        self.workflow = workflow
+        self.code = read_code()
+        self.planned = plan_config(
+            _take_configfile(workflow), dict(workflow.config_settings.config)
+        )
+        self.jobs = self.planned.plan.jobs
+        self.folder, self.stamp = self.planned.folder, self.planned.stamp
+        self.waves = flops_by_wave(self.jobs.values())
+        self.machine = _machine(workflow, self.planned.study.jobs_per_gpu)
+        self._set_markers()
+
+    def inputs(self, wildcards: Any) -> list[str]:
+        return self._edges(list(self._job(wildcards).inputs.values()))
+
+    def all_markers(self, wildcards: Any) -> list[str]:
+        return self._edges(list(self.jobs.values()))
+
+    def request(self, stage: str, name: str) -> Callable[..., int]:
+        def amount(wildcards: Any, attempt: int) -> int:
+            return requests(self._job(wildcards), self.machine, self.waves, attempt)[name]
+
+        return amount
+
+    def start(self) -> None:
+        """Snakemake calls this before the first job, and never in a dry run."""
+        if self.workflow.touch:
+            return
+        planned, folder = self.planned, self.folder / "jobs"
+        scheduled = {
+            digest_of(job.wildcards.job): job
+            for job in self.workflow.dag.needrun_jobs()
+            if job.rule.name in STAGES
+        }
+        with plain_errors():
+            message = f"Another run of the study {planned.study.study} is under way. Waiting for it"
+            self.lock = wait_for_lock(folder / "lock", message)
+            fetch([self.jobs[digest].settings for digest in scheduled])
+            record_run(planned)
+            # A job that an earlier run left in a cluster's queue must not meet newer code.
+            for frozen in folder.glob("*/*.json"):
+                frozen.unlink()
+            write_code(self.code, folder / "code")
+            write_json(folder / "report.json", planned.request)
+            for digest, rule_job in scheduled.items():
+                self._freeze(self.jobs[digest], rule_job)
+            for digest in self._forced(scheduled):
+                planned.store.force(digest)
+        threading.Thread(target=self._show_progress, daemon=True).start()
+
+    def _job(self, wildcards: Any) -> Job:
+        job = self.jobs.get(digest_of(wildcards.job))
+        if job is None:
+            sys.exit(f"Error: the study has no job {wildcards.job}. `lexgraft plan` lists them")
+        return job
+
+    def _marker(self, job: Job) -> str:
+        return f"{self.folder}/jobs/{job.id}.done"
+
+    def _edges(self, jobs: list[Job]) -> list[str]:
+        """File times mean nothing here, but `ancient` would also stop a forced rerun's spread."""
+        markers = list(dict.fromkeys(map(self._marker, jobs)))
+        return markers if self._forcing else [ancient(marker) for marker in markers]
+
+    @cached_property
+    def _forcing(self) -> bool:
+        settings = self.workflow.dag_settings
+        return bool(settings and (settings.forcerun or settings.forceall or settings.forcetargets))
+
+    def _set_markers(self) -> None:
+        # Listed before the store is read, so a job that ends in between keeps its marker.
+        markers = {str(path) for path in self.folder.glob("jobs/*/*.done")}
+        stamped = self.stamp.exists()
+        for job in self.jobs.values():
+            marker = self._marker(job)
+            if job.digest not in self.planned.finished:
+                if marker in markers:
+                    Path(marker).unlink(missing_ok=True)
+            elif marker not in markers:
+                Path(marker).parent.mkdir(parents=True, exist_ok=True)
+                Path(marker).touch()
+        if stamped and not self.planned.report_is_current():
+            self.stamp.unlink(missing_ok=True)
+
+    def _freeze(self, job: Job, rule_job: Any) -> None:
+        granted = {name: rule_job.resources.get(name) for name in ("mem_mb", "runtime", "gpu")}
+        path = Path(self._marker(job)).with_suffix(".json")
+        jobs_per_gpu = self.planned.study.jobs_per_gpu
+        freeze(job, self.planned.store, path, jobs_per_gpu, threads=rule_job.threads, **granted)
+
+    def _forced(self, scheduled: dict[str, Any]) -> set[str]:
+        """The jobs that the command line forces, and the scheduled jobs that follow from them."""
+        dag, forced = self.workflow.dag, set[str]()
+        for digest, job in self.jobs.items():
+            if (rule_job := scheduled.get(digest)) and (
+                rule_job.rule in dag.forcerules
+                or not dag.forcefiles.isdisjoint(rule_job.output)
+                or any(source.digest in forced for source in job.inputs.values())
+            ):
+                forced.add(digest)
+        return forced if self._forcing else set()
+
+    def _show_progress(self) -> None:
+        from snakemake.logging import logger
+
+        while True:
+            time.sleep(SHOW_PROGRESS_SECONDS)
+            for job in unfinished_jobs(self.planned.store):
+                if job["running"] and job.get("share") and digest_of(job["id"]) in self.jobs:
+                    logger.info(describe_progress(job))
+
+
+def load_schedule(workflow: Any) -> Schedule | QueuedJob:
+    if not workflow.is_main_process:
+        return QueuedJob()
+    with plain_errors():
+        return Schedule(workflow)
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Snakemake would show these with a traceback through the Snakefile."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+
+
+def _take_configfile(workflow: Any) -> Path:
+    given = list(workflow.overwrite_configfiles)
+    if len(given) > 1:
+        raise UserError("a study has one config file. Give changes to it with --config")
+    # Otherwise each cluster job would parse the file again, and fail while it is being edited.
+    workflow.config_settings.configfiles = []
+    if given:
+        return given[0]
+    here = Path("config.yaml")
+    return here if here.exists() else Path(workflow.main_snakefile).with_name(here.name)
+
+
+def _machine(workflow: Any, jobs_per_gpu: int) -> Machine:
+    limit = workflow.global_resources.get("gpu").value
+    if workflow.resource_settings.nodes is not None:
+        return Machine(cores=None, gpu_slots=limit)
+    if limit is None and (limit := len(visible_gpus()) * jobs_per_gpu):
+        # So that a job waiting for a GPU does not sit on cores.
+        workflow.register_resource("gpu", limit)
+    return Machine(cores=workflow.resource_settings.cores or 1, gpu_slots=limit)
