@@ -1,0 +1,73 @@
+"""`lexgraft prune`: artifacts and unfinished work that no study refers to."""
+
+import argparse
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import Any
+
+from lexgraft.cli.study_options import add_study_options, chosen_study
+from lexgraft.errors import UserError
+from lexgraft.running.locks import try_lock
+from lexgraft.running.planned import plan_config
+from lexgraft.running.references import needed_digests, recorded_runs
+from lexgraft.study.names import look_up
+from lexgraft.study.schema.study import Places
+from lexgraft.study.store import Store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study_options(parser)
+    parser.add_argument("--delete", action="store_true", help="delete what is listed")
+    parser.add_argument(
+        "--forget", nargs="+", default=[], metavar="STUDY", help="do not keep these studies' jobs"
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    planned = chosen_study(arguments)
+    store, runs = planned.store, recorded_runs(planned.store)
+    for name in arguments.forget:
+        look_up({record["study"]: record for record in runs.values()}, name, "--forget")
+    kept = {
+        path: record for path, record in runs.items() if record["study"] not in arguments.forget
+    }
+    needed = needed_digests(planned).union(*(_needed_by(record, store) for record in kept.values()))
+    studies = sorted({planned.study.study, *(record["study"] for record in kept.values())})
+    print(f"Keeping what these studies need: {', '.join(studies)}")
+
+    artifacts = store.folders()
+    unfinished = {folder.name: folder for folder in store.unfinished.glob("*")}
+    sizes = []
+    for digest, folder in sorted((unfinished | artifacts).items(), key=lambda item: item[1]):
+        if digest not in needed and (lock := try_lock(store.lock_file(digest))):
+            sizes.append(_megabytes(folder))
+            print(f"{sizes[-1]:10.1f} MB  {folder}")
+            if arguments.delete:
+                store.delete(digest, artifacts.get(digest))
+            lock.release()
+
+    total = f"{len(sizes)} folders, {sum(sizes):.1f} MB"
+    if arguments.delete:
+        for path in runs.keys() - kept.keys():
+            path.unlink()
+        print(f"Deleted {total}")
+    else:
+        print(f"{total}. Nothing was deleted" + ("; --delete does that" if sizes else ""))
+
+
+def _needed_by(record: dict[str, Any], store: Store) -> set[str]:
+    """The jobs of the study's last run, and of its config as it is now.
+
+    The last run may have been a trial such as `--config seeds=[0]`, so the config counts without
+    such changes too. If it is gone or broken, the last run is all there is to go by.
+    """
+    needed, overrides = set(record["digests"]), record["overrides"]
+    places = {key: value for key, value in overrides.items() if key in Places.model_fields}
+    for changes in (overrides, places):
+        with suppress(UserError, OSError), chdir(store.root.resolve() / record["project"]):
+            needed |= needed_digests(plan_config(Path(record["configfile"]), changes))
+    return needed
+
+
+def _megabytes(folder: Path) -> float:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
