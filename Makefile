@@ -1,0 +1,32 @@
+PYTHON ?= python3
+CORES ?= all
+# More for Snakemake or pytest: make run ARGS="--configfile studies/english-spanish.yaml"
+ARGS ?=
+
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: run install test lint bench
+
+run: $(INSTALLED)
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakemake --lint
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(INSTALLED): pyproject.toml envs/pins.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lexgraft needs Python 3.11 or newer, as in: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --constraint envs/pins.txt --editable ".[dev]"
+	touch $@

@@ -1,0 +1,23 @@
+# What jobs run in under `snakemake --sdm conda`. The versions are those of pins.txt.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - filelock==4.7.0
+      - huggingface-hub==2.9.0
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - mido==1.3.3
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - pygments==2.21.1
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - tokenizers==0.23.3
+      - torch==2.13.0
+      - transformers==5.27.1
