@@ -1,6 +1,7 @@
 """The lexicon: everything in a model that belongs to one language."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -84,10 +85,13 @@ class Lexicon(nn.Module):
         }
 
 
-def check_padding(vocabulary: Vocabulary, encoder: Encoder) -> None:
+def new_vocabulary(corpus: Path, original: Vocabulary, encoder: Encoder) -> Vocabulary:
+    """A corpus's tokens, framed as the encoder is used to from its original vocabulary."""
+    vocabulary = Vocabulary.of_corpus(corpus).framed_like(original)
     offset, padding = position_offset(encoder.body.network), vocabulary.special_ids["pad"]
     if offset and offset != padding + 1:
         raise UserError(
             f"This model counts positions from its padding id, {offset - 1}. A new lexicon pads "
             f"with {padding}, which would shift every frozen position."
         )
+    return vocabulary

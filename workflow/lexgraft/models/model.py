@@ -38,7 +38,9 @@ class Model(nn.Module):
             return self.table()
         return self.lexicon.with_specials(rows, specials)
 
-    def hidden(self, ids: Tensor, mask: Tensor | None = None, types: Tensor | None = None) -> Tensor:
+    def hidden(
+        self, ids: Tensor, mask: Tensor | None = None, types: Tensor | None = None
+    ) -> Tensor:
         states: Tensor = self._run(ids, mask, types, all_layers=False)
         return states
 
@@ -49,7 +51,11 @@ class Model(nn.Module):
         return list(self._run(ids, mask, types, all_layers=True))
 
     def hidden_at(
-        self, positions: Tensor, ids: Tensor, mask: Tensor | None = None, types: Tensor | None = None
+        self,
+        positions: Tensor,
+        ids: Tensor,
+        mask: Tensor | None = None,
+        types: Tensor | None = None,
     ) -> Tensor:
         """The last layer's states at `positions`, which count through the flattened batch."""
         with ExitStack() as until:

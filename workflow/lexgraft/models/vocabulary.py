@@ -69,7 +69,9 @@ class Vocabulary:
     def framed_like(self, other: "Vocabulary") -> "Vocabulary":
         """These tokens, with the special tokens that `other` puts around texts and pairs."""
         roles = {other.special_ids[role]: role for role in ("sep", "cls")}
-        names = {role: self.tokenizer.id_to_token(self.special_ids[role]) for role in ("sep", "cls")}
+        names = {
+            role: self.tokenizer.id_to_token(self.special_ids[role]) for role in ("sep", "cls")
+        }
 
         def spell(slot: Slot) -> str:
             if slot.token is None:

@@ -34,7 +34,9 @@ class Device:
         if forced not in (None, "", "bf16", "fp32"):
             raise UserError(f"LEXGRAFT_PRECISION is `{forced}`; it may be `bf16` or `fp32`.")
         bf16 = forced == "bf16" if forced else native
-        return cls(place, bf16, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
+        return cls(
+            place, bf16, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+        )
 
     @property
     def precision(self) -> str:

@@ -121,7 +121,9 @@ def train_language_model(
     shares = tempered(sizes, temperature)
     sample = int(CURVE_SHARE * settings.tokens / settings.evaluations / len(sources))
     sample = max(sample, SMALLEST_CURVE_SAMPLE)
-    curves = [scoring_examples(read_split(s.corpus, "dev").sample(sample), s.model) for s in sources]
+    curves = [
+        scoring_examples(read_split(s.corpus, "dev").sample(sample), s.model) for s in sources
+    ]
 
     def evaluate(step: int) -> float:
         losses = []

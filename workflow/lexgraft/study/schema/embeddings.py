@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
-from lexgraft.study.schema.base import Name, Names
+from lexgraft.study.schema.base import Name, Names, Settings
 from lexgraft.study.schema.initialisers import Initialiser
 from lexgraft.study.schema.training import LanguageModelling, Parts
 
@@ -32,3 +32,7 @@ class Embeddings(EmbedSettings):
     """The encoders that each get a lexicon."""
     language: Name
     """The L2."""
+
+
+class JointLexiconJob(Settings):
+    language: Name

@@ -37,6 +37,7 @@ class TaskSpec(Settings):
 
     type: str
     metric: str | None = None
+    positive_label: str | None = None
 
 
 class FinetuneJob(FinetuneSettings):

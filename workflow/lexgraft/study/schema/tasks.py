@@ -32,10 +32,14 @@ class TaggingTask(LabelledTask):
 
     def metric_for(self, labels: Iterable[str]) -> str:
         """The metric in force, given the labels of the training data."""
-        if self.positive_label is not None:
-            return "label_f1"
-        spans = all(SPAN_TAG.fullmatch(label) for label in labels)
-        return self.metric or ("span_f1" if spans else "accuracy")
+        return tagging_metric(self.metric, self.positive_label, labels)
+
+
+def tagging_metric(metric: str | None, positive_label: str | None, labels: Iterable[str]) -> str:
+    if positive_label is not None:
+        return "label_f1"
+    spans = all(SPAN_TAG.fullmatch(label) for label in labels)
+    return metric or ("span_f1" if spans else "accuracy")
 
 
 class ClassificationTask(LabelledTask):

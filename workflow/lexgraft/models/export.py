@@ -1,0 +1,75 @@
+"""Writes a model as a folder that plain `transformers` loads."""
+
+import copy
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
+from transformers.initialization import no_init_weights
+
+from lexgraft.models.model import Model
+from lexgraft.models.tops import Top, auto_class
+
+
+@torch.no_grad()
+def export_model(model: Model, top: Top, labels: list[str], folder: Path) -> None:
+    body, special = model.encoder.body, model.vocabulary.special_ids
+    table = model.table().cpu()
+    config = copy.deepcopy(body.network.config)
+    config.vocab_size = len(table)
+    for name, role in {
+        "pad": "pad",
+        "bos": "cls",
+        "cls": "cls",
+        "eos": "sep",
+        "sep": "sep",
+    }.items():
+        if name == "pad" or getattr(config, f"{name}_token_id", None) is not None:
+            setattr(config, f"{name}_token_id", special[role])
+    if labels:
+        config.id2label = dict(enumerate(labels))
+        config.label2id = {label: index for index, label in enumerate(labels)}
+    else:
+        config.num_labels = top.model.config.num_labels
+    if top.kind == "sequence":
+        config.problem_type = "single_label_classification"
+    with no_init_weights():
+        exported = auto_class(top.kind).from_config(config)
+
+    prefix = exported.base_model_prefix
+    weights = {
+        f"{prefix}{name.removeprefix('network')}": value
+        for name, value in (body.state_dict() | model.lexicon.own_weights).items()
+    } | top.model.state_dict()
+    rows = exported.get_input_embeddings().weight
+    exported.load_state_dict(
+        {
+            name: table if w is rows else weights[name]
+            for name, w in exported.state_dict(keep_vars=True).items()
+        }
+    )
+    transformers.logging.disable_progress_bar()
+    exported.save_pretrained(folder)
+    _tokenizer(model, reads_words=top.kind == "token").save_pretrained(folder)
+
+
+def _tokenizer(model: Model, reads_words: bool) -> Any:
+    vocabulary = model.vocabulary
+    tokenizer = Tokenizer.from_str(vocabulary.tokenizer.to_str())
+    if reads_words and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel):
+        tokenizer.pre_tokenizer.add_prefix_space = True
+    types = ["token_type_ids"] if model.encoder.body.reads_types else []
+    return PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        model_max_length=model.max_length,
+        model_input_names=["input_ids", *types, "attention_mask"],
+        split_special_tokens=True,
+        add_prefix_space=bool(getattr(tokenizer.pre_tokenizer, "add_prefix_space", False)),
+        **{
+            f"{role}_token": tokenizer.id_to_token(token)
+            for role, token in vocabulary.special_ids.items()
+        },
+    )

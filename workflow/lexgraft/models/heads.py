@@ -1,0 +1,69 @@
+"""Task heads: what turns hidden states into scores for a task's labels."""
+
+import torch
+from torch import Tensor, nn
+
+from lexgraft.models.body import Body
+
+ARC_SIZE = 192
+RELATION_SIZE = 48
+
+
+def new_head(body: Body, kind: str, outputs: int) -> nn.Module:
+    """`token`, `sequence` and `span` heads take states and a mask; `arcs` is a `Biaffine`."""
+    if kind == "arcs":
+        return Biaffine(body.width, outputs)
+    if body.model_type == "lstm":
+        return LinearHead(body, kind, outputs)
+    from lexgraft.models.tops import Top
+
+    top = Top(body.network.config, kind, outputs)
+    if (pooler := top.model.base_model.pooler) is not None:
+        pooler.load_state_dict(body.network.pooler.state_dict())
+    return top
+
+
+class LinearHead(nn.Module):
+    def __init__(self, body: Body, kind: str, outputs: int) -> None:
+        super().__init__()
+        self.kind = kind
+        self.linear = nn.Linear(body.width, outputs)
+
+    def forward(self, states: Tensor, mask: Tensor | None = None) -> Tensor:
+        logits: Tensor = self.linear(states)
+        return mean_over_tokens(logits, mask) if self.kind == "sequence" else logits
+
+
+def mean_over_tokens(states: Tensor, mask: Tensor | None) -> Tensor:
+    if mask is None:
+        return states.mean(1)
+    return (states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
+
+
+class Biaffine(nn.Module):
+    """Scores of heads and relations between words (Dozat and Manning 2017). Head 0 is the root."""
+
+    def __init__(self, width: int, relations: int) -> None:
+        super().__init__()
+        self.root = nn.Parameter(torch.randn(width))
+        self.as_child, self.as_head = (
+            nn.Sequential(nn.Linear(width, ARC_SIZE + RELATION_SIZE), nn.GELU(), nn.Dropout())
+            for _ in range(2)
+        )
+        self.arcs = nn.Linear(ARC_SIZE, ARC_SIZE)
+        self.relations = nn.Linear(RELATION_SIZE, relations * (RELATION_SIZE + 1))
+        for layer in (self.arcs, self.relations):
+            nn.init.zeros_(layer.weight)
+            nn.init.zeros_(layer.bias)
+
+    def forward(self, words: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Arc scores by child and head, and both sides' features for `relation_scores`."""
+        rooted = torch.cat([self.root.expand(len(words), 1, -1).to(words.dtype), words], dim=1)
+        child_arc, child = self.as_child(words).split([ARC_SIZE, RELATION_SIZE], dim=-1)
+        head_arc, head = self.as_head(rooted).split([ARC_SIZE, RELATION_SIZE], dim=-1)
+        return self.arcs(child_arc) @ head_arc.mT, child, head
+
+    def relation_scores(self, child: Tensor, head: Tensor, heads: Tensor) -> Tensor:
+        chosen = head.gather(1, heads[..., None].expand_as(child))
+        weights: Tensor = self.relations(child).unflatten(-1, (-1, RELATION_SIZE + 1))
+        return (weights[..., 1:] @ chosen[..., None])[..., 0] + weights[..., 0]

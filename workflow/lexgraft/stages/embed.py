@@ -1,0 +1,59 @@
+"""Learn a lexicon for a new language on an encoder."""
+
+import torch
+
+from lexgraft.errors import UserError
+from lexgraft.initialisers.start import start_rows
+from lexgraft.models.checkpoint import load_model, save_lexicon, save_model
+from lexgraft.models.lexicon import Lexicon, new_vocabulary
+from lexgraft.models.model import Model
+from lexgraft.models.parts import body_weights, freeze
+from lexgraft.study.schema.embeddings import EmbedSettings
+from lexgraft.study.work import Work
+from lexgraft.training.device import Device, derived_seed
+from lexgraft.training.lm import Source, train_language_model
+
+
+def run(work: Work) -> None:
+    settings = work.settings(EmbedSettings)
+    original = load_model(work.inputs)
+    encoder = original.encoder
+    if not encoder.models_language:
+        raise UserError(
+            "This pretrained model was saved without its language-modelling head, so no lexicon "
+            "can be learned on it. Use the checkpoint that it was made from."
+        )
+    torch.manual_seed(derived_seed(work.seed, "embed"))
+    source = _new_source(work, settings, original)
+    freeze(encoder, [source.model.lexicon], settings.freeze)
+    frozen = "encoder" in settings.freeze
+    rate = 5e-3 * (128 / max(128, encoder.body.width)) ** 0.5
+    if not frozen:
+        rate *= 0.6 if settings.optimiser == "muon" else 0.1
+    train_language_model(work, Device.detect(), [source], settings, rate)
+    if frozen:
+        save_lexicon(source.model.lexicon, work.output)
+    else:
+        save_model(source.model, work.output)
+
+
+def _new_source(work: Work, settings: EmbedSettings, original: Model) -> Source:
+    encoder, corpus = original.encoder, work.inputs["corpus"]
+    keeps = settings.init == "keep"
+    vocabulary = original.vocabulary
+    if not keeps:
+        vocabulary = new_vocabulary(corpus, vocabulary, encoder)
+    lexicon = Lexicon(
+        vocabulary,
+        encoder,
+        size=len(original.lexicon.rows) if keeps else None,
+        own_weights=body_weights(encoder, settings.own),
+        adapters=settings.adapters,
+    )
+    source = Source(Model(encoder, lexicon), corpus)
+    if keeps:
+        lexicon.load_state_dict(original.lexicon.state_dict(), strict=False)
+    else:
+        start_rows(work, settings, original, lexicon)
+        lexicon.start_bias(source.target_counts())
+    return source

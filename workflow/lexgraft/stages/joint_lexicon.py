@@ -1,0 +1,11 @@
+"""Give one language's lexicon from disjoint joint pretraining an artifact, so it can be swapped."""
+
+import shutil
+
+from lexgraft.study.schema.embeddings import JointLexiconJob
+from lexgraft.study.work import Work
+
+
+def run(work: Work) -> None:
+    lexicon = work.inputs["encoder"] / "lexicons" / work.settings(JointLexiconJob).language
+    shutil.copytree(lexicon, work.output, dirs_exist_ok=True)

@@ -1,0 +1,32 @@
+"""Turns a study into its table of jobs. Snakemake does all the scheduling."""
+
+from lexgraft.errors import UserError
+from lexgraft.study.plan import Plan
+from lexgraft.study.planning.corpora import Corpora
+from lexgraft.study.planning.embeddings import plan_embeddings
+from lexgraft.study.planning.encoders import plan_encoders
+from lexgraft.study.planning.finetuning import plan_finetuning
+from lexgraft.study.planning.probes import plan_probes
+from lexgraft.study.schema.study import Study
+
+
+def plan_study(study: Study) -> Plan:
+    for name in sorted(study.embeddings.keys() & study.finetuning.keys()):
+        raise UserError(
+            f"finetuning.{name}: `embeddings` has an entry of this name too, so `<encoder>/{name}` "
+            "would name two models; rename one"
+        )
+    plan = Plan()
+    corpora = Corpora(study, plan)
+    encoders = plan_encoders(corpora)
+    embedded = plan_embeddings(corpora, encoders)
+    tuned = plan_finetuning(corpora, encoders, embedded)
+    plan_probes(study, plan, corpora, encoders | embedded | tuned)
+    # With nothing to train, a study is a way to make and inspect corpora.
+    if not study.encoders:
+        for language in study.languages:
+            corpora.ids(language, f"languages.{language}")
+        for task in study.tasks:
+            for language in corpora.task_languages(task, f"tasks.{task}"):
+                corpora.task(task, language, f"tasks.{task}")
+    return plan

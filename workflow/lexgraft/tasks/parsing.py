@@ -1,0 +1,86 @@
+"""Dependency parsing with a biaffine head. A word's prediction is written `head:relation`."""
+
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from lexgraft.models.model import Model
+from lexgraft.models.words import word_windows
+from lexgraft.tasks.base import Columns, Scores, Task, at_first_subwords, by_sentence
+from lexgraft.tasks.metrics import accuracy
+from lexgraft.tasks.trees import best_tree
+from lexgraft.training.batching import IGNORE, Batch, Examples
+from lexgraft.training.device import Device
+
+
+def _arcs(heads: list[int], relations: list[str]) -> list[str]:
+    return [f"{head}:{relation}" for head, relation in zip(heads, relations, strict=True)]
+
+
+class Parsing(Task):
+    head_kind = "arcs"
+    label_column = "relations"
+
+    def gold(self, data: Columns) -> list[Any]:
+        return list(map(_arcs, data["heads"], data["relations"]))
+
+    def examples(self, model: Model, data: Columns) -> Examples:
+        """Columns other than `ids` hold one value per word, from the left."""
+        label_ids = self.label_ids
+        columns: dict[str, Any] = {name: [] for name in ("ids", "starts", "targets", "relations")}
+        windows = word_windows(model.vocabulary, data["words"], model.max_length)
+        for window in windows:
+            first, count = window.first_word, len(window.starts)
+            words, spare = slice(first, first + count), len(window.ids) - count
+            # In a sentence of several windows, arcs between them are not trained on.
+            heads = [
+                0 if head == 0 else head - first if first < head <= first + count else IGNORE
+                for head in data["heads"][window.sentence][words]
+            ]
+            relations = [
+                label_ids.get(r, IGNORE) for r in data["relations"][window.sentence][words]
+            ]
+            columns["ids"].append(window.ids)
+            columns["starts"].append(window.starts + [0] * spare)
+            columns["targets"].append(heads + [IGNORE] * spare)
+            columns["relations"].append(relations + [IGNORE] * spare)
+        return Examples.from_lists(columns, words=[len(window.starts) for window in windows])
+
+    def loss(self, head: Any, states: Tensor, batch: Batch) -> Tensor:
+        arcs, *features = head(states.gather(1, batch["starts"][..., None].expand_as(states)))
+        beyond = torch.arange(arcs.shape[-1], device=arcs.device) > batch["words"][:, None, None]
+        heads = batch["targets"]
+        relations = head.relation_scores(*features, heads.clamp(min=0))
+        wanted = batch["relations"].masked_fill(heads == IGNORE, IGNORE)
+        arc_loss, relation_loss = (
+            functional.cross_entropy(scores.flatten(0, 1), gold.flatten(), reduction="sum")
+            for scores, gold in ((arcs.masked_fill(beyond, -torch.inf), heads), (relations, wanted))
+        )
+        return (arc_loss + relation_loss) / batch.count
+
+    def predict(self, model: Model, head: Any, data: Columns, device: Device) -> list[Any]:
+        windows = word_windows(model.vocabulary, data["words"], model.max_length)
+        states = at_first_subwords(model, windows, device)
+        predicted = []
+        for parts in by_sentence(windows, states, len(data["words"])):
+            arcs, *features = head(torch.cat(parts)[None])
+            heads = best_tree(arcs[0].float().log_softmax(-1).cpu().numpy())
+            scores = head.relation_scores(*features, torch.tensor([heads], device=device.place))
+            predicted.append(_arcs(heads, [self.labels[i] for i in scores[0].argmax(-1).tolist()]))
+        return predicted
+
+    def baseline(self, data: Columns) -> list[Any]:
+        """Each word hangs on the next one, by the commonest relation."""
+        return [
+            _arcs([*range(2, len(words) + 1), 0], [self.majority] * len(words))
+            for words in data["words"]
+        ]
+
+    def score(self, data: Columns, predicted: list[Any]) -> Scores:
+        """Over all words, punctuation included, as in the CoNLL 2018 shared task."""
+        gold, guessed = list(chain(*self.gold(data))), list(chain(*predicted))
+        heads = [[arc.partition(":")[0] for arc in arcs] for arcs in (gold, guessed)]
+        return {"las": (accuracy(gold, guessed), len(gold)), "uas": (accuracy(*heads), len(gold))}

@@ -1,0 +1,78 @@
+"""A model with a head: what is fine-tuned, swapped, saved and exported."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from lexgraft.models.checkpoint import (
+    load_model,
+    load_weights,
+    read_description,
+    save_model,
+    save_part,
+)
+from lexgraft.models.heads import new_head
+from lexgraft.models.model import Model
+from lexgraft.study.schema.finetuning import TaskSpec
+from lexgraft.tasks.base import Columns, Task
+from lexgraft.tasks.classification import Classification
+from lexgraft.tasks.parsing import Parsing
+from lexgraft.tasks.tagging import Tagging
+from lexgraft.training.batching import Batch
+from lexgraft.training.device import Device
+
+TASK_TYPES: dict[str, type[Task]] = {
+    "tagging": Tagging,
+    "classification": Classification,
+    "parsing": Parsing,
+}
+
+
+class TaskModel(nn.Module):
+    def __init__(self, model: Model, task: Task, head: nn.Module | None = None) -> None:
+        super().__init__()
+        self.model, self.task = model, task
+        self.head: Any = head or new_head(model.encoder.body, task.head_kind, task.outputs)
+
+    @classmethod
+    def load(cls, inputs: Mapping[str, Path]) -> "TaskModel":
+        """From a fine-tuned `encoder` folder, reading through `lexicon` if that is given."""
+        described = read_description(inputs["encoder"], "head")
+        spec = TaskSpec(**described.pop("task"))
+        loaded = cls(load_model(inputs), TASK_TYPES[spec.type](spec, **described))
+        load_weights(loaded.head, inputs["encoder"], "head")
+        return loaded.eval()
+
+    def loss(self, batch: Batch) -> Tensor:
+        return self.task.loss(self.head, self.model.hidden(*batch.inputs), batch)
+
+    @torch.no_grad()
+    def predict(self, data: Columns, device: Device) -> list[Any]:
+        return self.task.predict(self.model, self.head, data, device)
+
+    def describe(self) -> dict[str, Any]:
+        task = self.task
+        return {"task": task.spec.model_dump(), "labels": task.labels, "majority": task.majority}
+
+    def save(self, folder: Path) -> None:
+        save_model(self.model, folder)
+        save_part(self.head, self.describe(), folder, "head")
+
+    @property
+    def fits_transformers(self) -> bool:
+        encoder = self.model.encoder
+        has_adapters = encoder.adapters is not None or self.model.lexicon.adapters is not None
+        is_ours = encoder.body.model_type == "lstm" or self.task.head_kind == "arcs"
+        return not (has_adapters or is_ours)
+
+    def export(self, folder: Path) -> None:
+        """For plain `transformers` where it can express the model, otherwise in our format."""
+        if not self.fits_transformers:
+            self.save(folder)
+            return
+        from lexgraft.models.export import export_model
+
+        export_model(self.model, self.head, self.task.labels, folder)
