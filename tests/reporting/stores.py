@@ -122,7 +122,7 @@ def _encoder(store, labels, quality, text, spanish):
     rows += [row("accuracy", 0.2 + quality / 20, condition="no-swap")]
     rows += [row("graft_agreement", abs(quality), None), row("graft_failed", is_random, None)]
     swap = store.swap(rows, inputs={"encoder": tuned, "lexicon": lexicons["spanish"]}, **labels)
-    words = {"text": ["El", "gato", "duerme"], "gold": ["DET", "NOUN", "VERB"]}
+    words = {"text": "El gato duerme", "gold": ["DET", "NOUN", "VERB"]}
     store.predictions(swap, [words | {"predicted": ["DET", "NOUN", "ADJ"]}])
     rows = [row("accuracy", abs(quality) ** (-at / 3), offset=at) for at in (-9, -3, -2, -1, 0)]
     store.add("probe", rows, inputs=inputs, probe="context", task="context", **labels)

@@ -67,6 +67,10 @@ def test_the_page_tells_what_was_dropped_and_how_much_was_trained(study):
         assert words in page.text
 
 
+def test_a_wrong_tag_stands_with_its_word(study):
+    assert "gatoNOUN\nduermeADJ VERB" in study[1].text
+
+
 def test_a_study_without_jobs_has_a_page_without_sections(store):
     assert Page(store).values("id") == ["found", "statistics"]
 

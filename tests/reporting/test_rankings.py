@@ -160,8 +160,10 @@ def test_a_probe_is_ranked_at_its_dev_layer_and_without_its_control_task(store):
     rows += [row("accuracy", 0.95, condition="control-task")]
     rows += [row("accuracy", 0.7, condition="random-weights")]
     store.add("probe", rows, encoder="bert", probe="syntax", task="pos", language="en", seed=0)
+    majority = [row("accuracy", 0.2, condition="majority")]
+    store.add("probe", majority, probe="syntax", task="pos", language="en")
     (findings,) = store.findings
-    assert [one.estimate.mean for one in findings.ranking.standings] == [0.9, 0.7]
+    assert [one.estimate.mean for one in findings.ranking.standings] == [0.9, 0.7, 0.2]
     assert baselines(findings) == {"bert": "bert (random-weights)"}
 
 

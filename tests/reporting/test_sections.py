@@ -37,7 +37,11 @@ def losses(points):
 
 @pytest.mark.parametrize(
     ("continued", "saved", "words"),
-    [({0: 8, 100: 5, 200: 3}, 0.625, "62% fewer"), ({0: 8, 200: 7, 400: 6}, -1, "100% more")],
+    [
+        ({0: 8, 100: 5, 200: 3}, 0.625, "62% fewer. The seeds"),
+        ({0: 8, 200: 7, 400: 6}, -1, "100% more"),
+        ({100: 3.5, 200: 3}, 0.75, "may be larger"),
+    ],
 )
 def test_tokens_saved_at_the_lowest_loss_that_both_reach(store, continued, saved, words):
     labels = {"embeddings": "all", "language": "en", "trains_encoder": True, "seed": 0}
@@ -91,8 +95,9 @@ def test_sweeps_revisions_and_checkpoints_are_curves(store, drawn):
     for revision, score in [("step9", 0.5), ("step10", 0.75)]:
         labels = {"encoder": "hub", "pretrain.revision": revision}
         store.add("probe", [row("accuracy", score)], **labels | probe)
-    rows = [row("accuracy", step / 1000, step=step) for step in (250, 500)]
-    store.add("probe", [*rows, row("accuracy", 1, step=250, layer=1)], encoder="own", **probe)
+    for step in (250, 500):
+        rows = [row("accuracy", step / 1000, step=step), row("accuracy", 1, step=step, layer=1)]
+        store.add("probe", rows, encoder="own", **probe)
     sweeps.sweep_blocks(store.results)
     assert {name: lines(axes) for name, axes in drawn.items()} == {
         "sweep-embed.tokens-en-perplexity": [[[10, 120], [100, 100], [1000, 90]]],

@@ -24,11 +24,10 @@ class Findings:
             return f"Whether a higher {self.metric} is better is not known, so nothing is ranked."
         if math.isnan(leader.estimate.mean):
             return f"The {self.metric} is not a number."
-        interval = show_interval(leader.estimate)
+        interval = show_interval(leader.estimate) if leader.estimate.count >= MIN_SEEDS else ""
         score = show(leader.estimate.mean) + (f" (95% interval {interval})" if interval else "")
-        if leader.baseline:
-            baseline = leader.baseline
-            score += f", against {show(baseline.estimate.mean)} for {baseline.system.name}"
+        if rival := leader.baseline or next(iter(others), None):
+            score += f", against {show(rival.estimate.mean)} for {rival.system.name}"
         if others:
             best = "highest" if ranking.direction > 0 else "lowest"
             is_frozen = ranking.scale.family == "lexicons" and not leader.system.origin

@@ -14,6 +14,7 @@ from lexgraft.reporting.results import (
     Results,
     System,
     group,
+    mean,
     samples,
 )
 from lexgraft.reporting.statistics import ALPHA, Estimate, estimate, holm, paired_difference
@@ -158,10 +159,10 @@ def comparable_systems(numbers: list[Number]) -> dict[System, list[Number]]:
         # The fine-tuned model's own score in this language is the same measurement.
         systems.pop(replace(control, condition="model"), None)
     for condition, same in group(list(systems), lambda system: system.condition).items():
-        values = {frozenset(samples(systems[system]).items()) for system in same}
+        values = {round(mean(systems[system]), 12) for system in same}
         if condition in ("majority", "word-majority", "static") and len(values) == 1:
-            systems[System(condition=condition)] = systems[same[0]]
-            systems = {one: scores for one, scores in systems.items() if one not in same}
+            rest = {one: scores for one, scores in systems.items() if one not in same}
+            systems = rest | {System(condition=condition): systems[same[0]]}
     return systems
 
 

@@ -54,7 +54,7 @@ def show(value: float, like: float | None = None, sign: bool = False) -> str:
 
 
 def show_interval(estimate: Estimate, like: float | None = None) -> str:
-    if math.isnan(estimate.low):
+    if not estimate.high - estimate.low > 1e-12:
         return ""
     like = estimate.mean if like is None else like
     return f"{show(estimate.low, like)} to {show(estimate.high, like)}"

@@ -32,10 +32,11 @@ def prediction_blocks(rankings: list[Ranking]) -> list[Block]:
 
 
 def _words(row: dict[str, Any]) -> list[Word]:
-    cells = row["text"], row["gold"], row["predicted"]
-    if all(isinstance(cell, list) for cell in cells) and len({len(cell) for cell in cells}) == 1:
+    words = row["text"].split(" ") if isinstance(row["text"], str) else row["text"]
+    cells = words, row["gold"], row["predicted"]
+    if all(isinstance(cell, list) and len(cell) == len(words) for cell in cells):
         return [Word(*map(_text, word)) for word in zip(*cells, strict=True)][:MOST_WORDS]
-    text, gold, predicted = map(_text, cells)
+    text, gold, predicted = map(_text, (row["text"], row["gold"], row["predicted"]))
     # A question may have several right answers.
     is_right = isinstance(row["gold"], list) and predicted in row["gold"]
     return [Word(shortened(text, MOST_CHARACTERS), predicted if is_right else gold, predicted)]

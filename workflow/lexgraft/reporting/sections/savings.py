@@ -19,6 +19,7 @@ from lexgraft.reporting.results import (
 from lexgraft.reporting.statistics import MIN_SEEDS, estimate
 from lexgraft.reporting.wording import show
 
+COARSE = "reached by the first scoring, so the saving may be larger"
 CAPTION = (
     "Tokens to reach the lowest dev loss that both runs of a seed reach, interpolated between "
     "scorings. The tokens of pretraining are not counted."
@@ -66,6 +67,7 @@ def _rows(losses: list[Number]) -> list[dict[str, Any]]:
                     "Share saved": saved.mean,
                     "95% low": saved.low,
                     "95% high": saved.high,
+                    "Notes": COARSE if any(n.value == n.step for n in needed) else "",
                 }
             )
     return rows
@@ -83,7 +85,8 @@ def _race(continued: list[Number], scratch: list[Number]) -> list[Number]:
     if not scratch_needed:
         return []
     values = [target, needed, scratch_needed, 1 - needed / scratch_needed]
-    return [replace(continued[0], value=value) for value in values]
+    first = min(continued, key=lambda number: number.step or 0)
+    return [replace(first, value=value) for value in values]
 
 
 def _finding(rows: list[dict[str, Any]]) -> str:
@@ -96,8 +99,10 @@ def _finding(rows: list[dict[str, Any]]) -> str:
     )
     if len(rows) > 1:
         sentence += f" That is the best mean of {len(rows)} models."
+    if best["Notes"]:
+        sentence += f" That loss was {COARSE}."
     if best["Seeds"] < MIN_SEEDS:
         return f"{sentence} The seeds are too few to claim a saving."
-    if best["95% low"] <= 0 <= best["95% high"]:
-        return f"{sentence} The 95% interval includes no saving at all."
-    return sentence
+    low, high = best["95% low"], best["95% high"]
+    doubt = ", so no saving is claimed" if low <= 0 else ""
+    return f"{sentence} The saving's 95% interval is {low:.0%} to {high:.0%}{doubt}."

@@ -6,7 +6,7 @@ from typing import Any
 
 from lexgraft.reporting.blocks import Block, Figure
 from lexgraft.reporting.canvas import render
-from lexgraft.reporting.curves import BANDS, curve, training_curves
+from lexgraft.reporting.curves import BANDS, curve
 from lexgraft.reporting.metrics import is_swept
 from lexgraft.reporting.plots import plot_curves, tick_values
 from lexgraft.reporting.rankings import Scale, main_scores, scale_of
@@ -65,7 +65,8 @@ def _sweep(scale: Scale, numbers: list[Number], label: str, values: list[Any]) -
 
 
 def _checkpoints(scale: Scale, numbers: list[Number]) -> Figure:
-    axes = plot_curves(training_curves(numbers), "Pretraining tokens", _y_label(scale))
+    curves = [curve(system, same, lambda n: n.step) for system, same in by_system(numbers).items()]
+    axes = plot_curves(curves, "Pretraining tokens", _y_label(scale))
     what = subject(scale.task, scale.language)
     caption = f"Probes of kept checkpoints on {what}, each at its layer chosen on dev. {BANDS}"
     return render(axes, f"checkpoints-{what}-{scale.metric}", caption)

@@ -1,6 +1,5 @@
 """How much each model trained, whether it converged, and its learning curves."""
 
-import math
 from typing import Any
 
 from lexgraft.reporting.blocks import Block, Figure, Table, Text
@@ -18,6 +17,9 @@ def training_blocks(results: Results) -> list[Block]:
     finals = [n for n in numbers if n.is_final and (n.split == "train" or n.metric == "converged")]
     blocks: list[Block] = [*_convergence(finals)]
     points = [number for number in numbers if number.step is not None]
+    # A run's training loss is drawn only when it has no curve on dev.
+    with_dev = {number.run for number in points if number.split == "dev"}
+    points = [number for number in points if number.split == "dev" or number.run not in with_dev]
     blocks += [_learning_curves(same) for same in group(points, _figure_key).values()]
     rows = [
         _row(stage, same)
@@ -57,23 +59,14 @@ def _figure_key(number: Number) -> tuple[Any, ...]:
     run = number.run
     data = None if run.stage == "pretrain" else number.test_set
     objective = None if run.stage == "finetune" else run.inherited("objective")
-    return run.stage, number.metric, objective, data
+    return run.stage, number.split, number.metric, objective, data
 
 
 def _learning_curves(numbers: list[Number]) -> Figure:
-    stage, metric, objective, _ = _figure_key(numbers[0])
-    splits = group(numbers, lambda number: number.split)
-    split = "dev" if "dev" in splits else next(iter(splits))
-    curves = training_curves(splits[split])
+    stage, split, metric, objective, _ = _figure_key(numbers[0])
     y_label = capital(" ".join(filter(None, [split, objective, metric_name(metric)])))
-    axes = plot_curves(curves, "Training tokens", y_label)
-    # The loss before any training would flatten the rest.
-    later = [p.mean for one in curves for at, p in one.points.items() if at > 0]
-    later = list(filter(math.isfinite, later))
-    if metric == "loss" and len(set(later)) > 2:
-        margin = 0.08 * (max(later) - min(later))
-        axes.set_ylim(min(later) - margin, max(later) + margin)
-    what = listed(subject(number.task, number.language) for number in splits[split])
+    axes = plot_curves(training_curves(numbers), "Training tokens", y_label)
+    what = listed(subject(number.task, number.language) for number in numbers)
     caption = f"{STAGE_NAMES[stage]}{what and ' on '}{what}: means over seeds. {BANDS}"
     if len({number.test_set for number in numbers}) > 1:
         caption += " Texts or tokenizers differ between curves, so their heights do not compare."
