@@ -101,7 +101,16 @@ class RegressionTask(TaskBase):
 
 class WordPairTask(TaskBase):
     script: ClassVar = "probe_tables"
-    roles: ClassVar = ("text", "text_pair", "label", "positions", "start1", "end1", "start2", "end2")
+    roles: ClassVar = (
+        "text",
+        "text_pair",
+        "label",
+        "positions",
+        "start1",
+        "end1",
+        "start2",
+        "end2",
+    )
 
 
 class WordInContextTask(WordPairTask):

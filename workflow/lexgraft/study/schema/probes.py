@@ -47,7 +47,9 @@ class Fitting(Settings):
     @model_validator(mode="after")
     def _check_hidden(self) -> "Fitting":
         if self.classifier == "linear" and self.hidden:
-            raise ValueError("a linear classifier has no `hidden` size; choose another `classifier`")
+            raise ValueError(
+                "a linear classifier has no `hidden` size; choose another `classifier`"
+            )
         return self
 
 
@@ -78,7 +80,9 @@ class LayerProbe(TaskProbe, Fitting):
 class ContextTraining(Settings):
     tokens: int = Field(400_000, ge=1000)
     """The training budget. A sequence has 20 tokens on average."""
-    offsets: Annotated[list[Annotated[int, Field(ge=-14, le=7)]], Field(min_length=1), *Listed] | None = None
+    offsets: (
+        Annotated[list[Annotated[int, Field(ge=-14, le=7)]], Field(min_length=1), *Listed] | None
+    ) = None
     """Positions to recover, relative to the token that is read: the last for a causal encoder
     (by default -9, -4 to 0), the middle one for a masked encoder (-6, -3 to 3, 6)."""
     learning_rate: float = Field(0.01, gt=0)

@@ -1,0 +1,1 @@
+"""The labels of probing tasks, from annotated corpora."""

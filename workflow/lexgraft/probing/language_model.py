@@ -1,0 +1,84 @@
+"""Features and targets for a linear language model on every layer."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import torch
+from torch import Tensor
+
+from lexgraft.errors import UserError
+from lexgraft.models.model import Model
+from lexgraft.probing.examples import Examples, Task
+from lexgraft.probing.features import allocate, moments, states_at
+from lexgraft.study.schema.probes import Prediction
+from lexgraft.training import batching
+from lexgraft.training.device import Device
+from lexgraft.training.lm_data import Sentences, scoring_examples
+
+SHARES = {"train": 1, "dev": 0.2, "test": 0.2}
+# A sample is drawn from this many row groups at most, spread over the corpus.
+GROUPS = 64
+SAMPLED_TARGETS = 5000
+
+
+def prediction_task(
+    model: Model, device: Device, corpus: Path, settings: Prediction, folder: Path
+) -> tuple[Task, Tensor]:
+    """The task of naming each next or masked token, and its standardised features."""
+    samples = {
+        split: scoring_examples(_sample(corpus, split, int(share * settings.tokens)), model)
+        for split, share in SHARES.items()
+    }
+    sizes = [int((s.by_token["targets"] != batching.IGNORE).sum()) for s in samples.values()]
+    if not all(sizes):
+        raise UserError("The language's text is too short for a language-model probe.")
+    features, tokens = _encode(model, device, list(samples.values()), sum(sizes), folder)
+    mean, deviation = moments(
+        features[:, : sizes[0] : math.ceil(sizes[0] / SAMPLED_TARGETS)].float()
+    )
+    for part in features.split(1024, dim=1):
+        part.copy_((part - mean) / deviation)
+
+    counts = tokens[: sizes[0]].bincount(minlength=int(tokens.max()) + 1)
+    common = counts.argsort(descending=True, stable=True)[: settings.vocab_size]
+    classes = torch.full_like(counts, len(common))
+    classes[common] = torch.arange(len(common))
+    splits = {
+        split: Examples(rows[:, None], classes[tokens[rows]], rows)
+        for split, rows in zip(samples, torch.arange(len(tokens)).split(sizes), strict=True)
+    }
+    return Task(splits, "accuracy", [], len(common) + 1), features
+
+
+def _sample(corpus: Path, split: str, tokens: int) -> Sentences:
+    """Sentences from all over the split, up to `tokens` tokens."""
+    file = pq.ParquetFile(corpus / f"{split}.parquet")
+    rng = np.random.default_rng(0)
+    groups = rng.permutation(file.num_row_groups)[: max(GROUPS, tokens // 16_000)]
+    table = file.read_row_groups(groups.tolist(), use_threads=False)
+    shuffled = Sentences.of(table.take(rng.permutation(len(table))))
+    lengths = shuffled.lengths[: max(1, int((shuffled.lengths.cumsum() <= tokens).sum()))]
+    return Sentences(shuffled.ids[: lengths.sum()], lengths)
+
+
+@torch.no_grad()
+def _encode(
+    model: Model, device: Device, samples: list[batching.Examples], size: int, folder: Path
+) -> tuple[Tensor, Tensor]:
+    features = None
+    tokens = torch.empty(size, dtype=torch.long)
+    done = 0
+    for batch in (b for sample in samples for b in sample.batches(device.scoring_tokens)):
+        batch = batch.to(device.place)
+        with device.autocast():
+            states = states_at(model.all_hidden(*batch.inputs), batch["positions"])
+        layers, count, width = states.shape
+        if features is None:
+            features = allocate((layers, size, width), torch.bfloat16, folder)
+        features[:, done : done + count] = states
+        tokens[done : done + count] = batch["wanted"]
+        done += count
+    assert features is not None
+    return features, tokens

@@ -1,0 +1,21 @@
+"""The model that a probe job looks into."""
+
+from collections.abc import Callable
+from functools import partial
+
+from lexgraft.models.checkpoint import load_model
+from lexgraft.models.model import Model
+from lexgraft.study.schema.probe_jobs import OnModel
+from lexgraft.study.work import Work
+from lexgraft.training.device import Device
+
+
+def load_subject(work: Work, settings: OnModel) -> tuple[Model, Device, Callable[..., None]]:
+    """The frozen model on its device, and a `work.record` that marks a checkpoint's rows."""
+    inputs = dict(work.inputs)
+    if settings.checkpoint is not None:
+        inputs["encoder"] = inputs["encoder"] / "checkpoints" / str(settings.checkpoint)
+    device = Device.detect()
+    work.facts.update(device.facts)
+    model = load_model(inputs).requires_grad_(False).to(device.place)
+    return model, device, partial(work.record, step=settings.checkpoint)

@@ -1,0 +1,37 @@
+"""Write a vector for every word of some tasks' sentences."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from safetensors.torch import save_file
+
+from lexgraft.probing.examples import Sentences, read_records
+from lexgraft.probing.features import raw_features
+from lexgraft.probing.subject import load_subject
+from lexgraft.study.schema.probe_jobs import ExportJob
+from lexgraft.study.work import Work
+
+
+def run(work: Work) -> None:
+    settings = work.settings(ExportJob)
+    sentences = Sentences()
+    index = [
+        {
+            "task": name,
+            "split": split,
+            "sentence": number,
+            "words": words,
+            "row": sentences.add(words),
+        }
+        for name in settings.tasks
+        for split, records in read_records(work.inputs[f"task:{name}"]).items()
+        for number, record in enumerate(records)
+        for words in (record["words"], record.get("other_words"))
+        if words
+    ]
+    pq.write_table(pa.Table.from_pylist(index), work.output / "sentences.parquet")
+    model, device, _ = load_subject(work, settings)
+    features = raw_features(
+        model, device, sentences, settings.subword, work.scratch, settings.layers
+    )
+    for layer, vectors in zip(settings.layers or range(len(features)), features, strict=True):
+        save_file({"features": vectors.clone()}, work.output / f"layer-{layer}.safetensors")

@@ -1,0 +1,42 @@
+"""Probe every layer of a model, for tasks that share their sentences."""
+
+from functools import partial
+
+import torch
+
+from lexgraft.models.words import count_unreadable
+from lexgraft.probing import layers
+from lexgraft.probing.examples import read_tasks
+from lexgraft.probing.features import encode, near_device
+from lexgraft.probing.fitting import Fitter
+from lexgraft.probing.subject import load_subject
+from lexgraft.study.schema.probe_jobs import LayerJob
+from lexgraft.study.work import Work
+from lexgraft.training.device import derived_seed
+
+
+def run(work: Work) -> None:
+    settings = work.settings(LayerJob)
+    tasks, sentences = read_tasks(work, settings)
+    model, device, record = load_subject(work, settings)
+    if settings.random_weights:
+        torch.manual_seed(derived_seed(work.seed, "random weights"))
+        model.encoder.body.reinitialise()
+        record = partial(record, condition="random-weights")
+    if unreadable := count_unreadable(model.vocabulary, list(sentences.first_rows)):
+        work.facts["warnings"] = [f"{unreadable:,} words have no subword, and are read as unknown."]
+    work.progress(0, len(tasks) + 1)
+    features = encode(model, device, sentences, settings.subword, work.scratch)
+    del model
+    seed = derived_seed(work.seed, "probes")
+    fitter = Fitter(near_device(features, device), sentences.bounds(), settings, seed, device)
+    for done, (name, task) in enumerate(tasks.items(), 1):
+        work.progress(done, len(tasks) + 1)
+        rows, scores = layers.probe_layers(fitter, task, partial(record, task=name))
+        if settings.scalar_mix:
+            weights = layers.probe_mix(fitter, task, rows.record)
+            work.facts.setdefault("mix_weights", {})[name] = weights
+        if settings.control_task:
+            layers.probe_control(fitter, rows, scores, sentences.words)
+        if settings.code_length:
+            layers.probe_code_length(fitter, rows)

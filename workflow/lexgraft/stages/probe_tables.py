@@ -1,0 +1,71 @@
+"""Read one language's numbers for words, or pairs of words in context, from any table."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from lexgraft.corpora.probe_labels.word_pairs import word_pair
+from lexgraft.corpora.probe_labels.writing import write_task
+from lexgraft.corpora.task_examples import cell, tagging_row
+from lexgraft.corpora.task_labels import apply_label_map
+from lexgraft.corpora.task_records import Fields, read_part
+from lexgraft.corpora.task_splits import Example, Notes
+from lexgraft.errors import UserError
+from lexgraft.study.schema.probe_tasks import ProbeTask
+from lexgraft.study.schema.task_base import Layout, Part
+from lexgraft.study.work import Work
+
+LABEL = ["label", "labels", "value", "values", "score"]
+PER_WORD = Fields(
+    {"words": ["words", "tokens", "word", "token", "form"], "label": LABEL}, by_word=True
+)
+PER_PAIR = Fields(
+    {"text": ["text", "sentence1"], "text_pair": ["text_pair", "sentence2"], "label": LABEL},
+    {name: [name] for name in ("positions", "start1", "end1", "start2", "end2")},
+)
+SAME_SENSE = {"t": "yes", "true": "yes", "1": "yes", "f": "no", "false": "no", "0": "no"}
+
+
+def run(work: Work) -> None:
+    task: Any = TypeAdapter(ProbeTask).validate_python(work.values)
+    write_task(work, task, partial(read_examples, task.type))
+
+
+def read_examples(kind: str, part: Part, layout: Layout, notes: Notes) -> Iterator[Example]:
+    by_word = kind == "regression"
+    examples = []
+    for record in read_part(part, layout, PER_WORD if by_word else PER_PAIR, notes.dropped):
+        if not record.values:
+            continue
+        if by_word:
+            row = tagging_row(record, notes.dropped)
+        else:
+            row = word_pair(record) | {"labels": [cell(record, "label")]}
+        if row:
+            examples.append(Example(row, record.place, record.document))
+    apply_label_map(examples, "labels", layout, {"_"})
+    for example in examples:
+        labels = example.row.pop("labels")
+        if kind == "word_in_context":
+            example.row["labels"] = [label and same_sense(label, example.place) for label in labels]
+        else:
+            example.row["values"] = [label and number(label, example.place) for label in labels]
+        yield example
+
+
+def same_sense(label: str, place: str) -> str:
+    if label.lower() not in SAME_SENSE:
+        raise UserError(f"{place}: the label {label!r} is not true or false. See `label_map`")
+    return SAME_SENSE[label.lower()]
+
+
+def number(label: str, place: str) -> float:
+    try:
+        if math.isfinite(value := float(label)):
+            return value
+    except ValueError:
+        pass
+    raise UserError(f"{place}: {label!r} is not a number. Write `_` for no value")
