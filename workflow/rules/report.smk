@@ -10,12 +10,8 @@ rule report:
         stamp=str(schedule.stamp),
     log:
         str(schedule.folder / "jobs" / "report.log"),
-    params:
-        python=python,
-        code=str(schedule.folder / "jobs" / "code"),
-        frozen=str(schedule.folder / "jobs" / "report.json"),
     localrule: True
     conda:
         str(CONDA_ENVIRONMENT)
     shell:
-        RUN_JOB + " --stamp {output.stamp:q}"
+        job_command(python, schedule.folder.name, "report", "--stamp {output.stamp}")

@@ -9,17 +9,13 @@ for position, stage in enumerate(STAGES):
         name:
             stage
         input:
-            schedule.inputs,
+            schedule.inputs(),
         output:
             touch(job_file(stage, ".done")),
         log:
             job_file(stage, ".log"),
         benchmark:
             job_file(stage, ".tsv")
-        params:
-            python=python,
-            code="results/{study}/jobs/code",
-            frozen=job_file(stage, ".json"),
         threads: schedule.request(stage, "threads")
         resources:
             mem_mb=schedule.request(stage, "mem_mb"),
@@ -30,4 +26,4 @@ for position, stage in enumerate(STAGES):
         conda:
             str(CONDA_ENVIRONMENT)
         shell:
-            RUN_JOB
+            job_command(python, "{wildcards.study}", "{rule}/{wildcards.job}")

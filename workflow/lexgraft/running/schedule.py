@@ -4,10 +4,11 @@ Snakemake deletes a job's outputs before running it, so its output is only an em
 store decides what is finished, and the markers are set to match it whenever the Snakefile is read.
 """
 
+import inspect
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -36,13 +37,28 @@ def job_file(stage: str, suffix: str, study: str = "{study}", job: str = "{job}"
     return f"results/{study}/jobs/{stage}/{job}{suffix}"
 
 
+def job_command(python: str, study: str, job: str, options: str = "") -> str:
+    """Names of studies and jobs need no quoting. `exec` lets signals reach the job itself."""
+    folder = f"results/{study}/jobs"
+    return (
+        f"PYTHONPATH={folder}/code${{{{PYTHONPATH:+:$PYTHONPATH}}}} PYTHONSAFEPATH=1 exec {python} "
+        f"-m lexgraft.stages {folder}/{job}.json --threads {{threads}} --log {{log}} {options}"
+    )
+
+
+def _with_signature(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Snakemake inspects a function at every call, which adds seconds to a large dry run."""
+    function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
+    return function
+
+
 class QueuedJob:
     """A cluster job reads the Snakefile again. It sees its frozen file, never the config."""
 
     folder = Path("results")
     stamp = Path("results/report.stamp")
 
-    def inputs(self, wildcards: Any) -> list[str]:
+    def inputs(self) -> list[str]:
         return []
 
     def all_markers(self, wildcards: Any) -> list[str]:
@@ -65,17 +81,17 @@ class Schedule:
         self.machine = _machine(workflow, self.planned.study.jobs_per_gpu)
         self._set_markers()
 
-    def inputs(self, wildcards: Any) -> list[str]:
-        return self._edges(list(self._job(wildcards).inputs.values()))
+    def inputs(self) -> Callable[..., list[str]]:
+        return _with_signature(lambda wildcards: self._edges(self._job(wildcards).inputs.values()))
 
     def all_markers(self, wildcards: Any) -> list[str]:
-        return self._edges(list(self.jobs.values()))
+        return self._edges(self.jobs.values())
 
     def request(self, stage: str, name: str) -> Callable[..., int]:
         def amount(wildcards: Any, attempt: int) -> int:
             return requests(self._job(wildcards), self.machine, self.waves, attempt)[name]
 
-        return amount
+        return _with_signature(amount)
 
     def start(self) -> None:
         """Snakemake calls this before the first job, and never in a dry run."""
@@ -112,7 +128,7 @@ class Schedule:
     def _marker(self, job: Job) -> str:
         return f"{self.folder}/jobs/{job.id}.done"
 
-    def _edges(self, jobs: list[Job]) -> list[str]:
+    def _edges(self, jobs: Iterable[Job]) -> list[str]:
         """File times mean nothing here, but `ancient` would also stop a forced rerun's spread."""
         markers = list(dict.fromkeys(map(self._marker, jobs)))
         return markers if self._forcing else [ancient(marker) for marker in markers]

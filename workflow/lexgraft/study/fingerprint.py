@@ -3,11 +3,15 @@
 import ast
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lexgraft.study.checksums import read_memo, write_memo
+
+OWN_SOURCE = Path(__file__).read_bytes()
 PACKAGE = Path(__file__).resolve().parents[1]
 RESOURCE_SUFFIXES = {".html", ".j2", ".jinja", ".css", ".js", ".json", ".txt", ".mplstyle"}
 
@@ -45,17 +49,31 @@ def module_digests(script: str, package: Path = PACKAGE) -> dict[str, str]:
 @cache
 def _read_module(path: Path, package: Path) -> tuple[str, list[Path]]:
     """The module's digest, and the files of the package that importing it runs."""
-    tree = ast.parse(path.read_bytes(), path)
     parts = (package.name, *path.relative_to(package).with_suffix("").parts)
-    files = [
-        file
-        for name in [parts, *_imported_names(tree, parts[:-1])]
+    outline_digest, imported = _parse(path, parts[:-1])
+    stems = {
+        "/".join(name[1:length])
+        for name in [parts, *imported]
         if name[0] == package.name
         for length in range(2, len(name) + 1)
-        for stem in [package.joinpath(*name[1:length])]
-        for file in (stem.with_suffix(".py"), stem / "__init__.py")
-    ]
-    return digest(_outline(tree)), [file for file in set(files) if file.is_file()]
+    }
+    files = (package / f"{stem}{ending}" for stem in stems for ending in (".py", "/__init__.py"))
+    return outline_digest, [file for file in files if file.is_file()]
+
+
+def _parse(path: Path, parent: tuple[str, ...]) -> tuple[str, list[Sequence[str]]]:
+    """Remembered beside the bytecode, since parsing every module would slow each dry run."""
+    source = path.read_bytes()
+    key = hashlib.sha256(OWN_SOURCE + source).hexdigest()
+    memo_file = path.parent / "__pycache__" / f"{path.stem}.fingerprint"
+    memo = read_memo(memo_file)
+    if memo.get("key") != key:
+        tree = ast.parse(source, path)
+        imported = list(_imported_names(tree, parent))
+        memo = {"key": key, "digest": digest(_outline(tree)), "imported": imported}
+        with suppress(OSError):
+            write_memo(memo_file, memo)
+    return memo["digest"], memo["imported"]
 
 
 def _imported_names(tree: ast.AST, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -89,6 +107,7 @@ def _is_docstring(node: Any) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
+@cache
 def _resource_digests(folder: Path, package: Path) -> dict[str, str]:
     """Templates and styles that ship beside a subpackage's modules."""
     return {

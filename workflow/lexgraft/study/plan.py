@@ -6,11 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from lexgraft.errors import UserError
 from lexgraft.study.fingerprint import code_fingerprint, digest
 from lexgraft.study.job import Cost, Job, Node
 from lexgraft.study.schema.files import identity
 
 LONGEST_NAME = 80
+MOST_JOBS = 100_000
 
 
 @dataclass
@@ -32,6 +34,11 @@ class Plan:
         cost: Cost | None = None,
     ) -> Node:
         """Add a job, or give a second name to an equal one."""
+        if len(self.nodes) >= MOST_JOBS:
+            raise UserError(
+                f"the study expands to more than {MOST_JOBS:,} jobs; "
+                "shrink a `sweep`, `repeats` or `seeds`"
+            )
         inputs = inputs or {}
         # Without None values, a new optional setting leaves earlier hashes as they are.
         decisive = _whole_numbers(identity(settings.model_dump(mode="json", exclude_none=True)))
