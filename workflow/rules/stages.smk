@@ -11,19 +11,21 @@ for position, stage in enumerate(STAGES):
         input:
             schedule.inputs(),
         output:
-            touch(job_file(stage, ".done")),
+            touch(JOB + ".done"),
         log:
-            job_file(stage, ".log"),
+            JOB + ".log",
         benchmark:
-            job_file(stage, ".tsv")
-        threads: schedule.request(stage, "threads")
+            JOB + ".tsv"
+        wildcard_constraints:
+            stage=stage,
+        threads: schedule.request("threads")
         resources:
-            mem_mb=schedule.request(stage, "mem_mb"),
-            runtime=schedule.request(stage, "runtime"),
-            gpu=schedule.request(stage, "gpu"),
+            mem_mb=schedule.request("mem_mb"),
+            runtime=schedule.request("runtime"),
+            gpu=schedule.request("gpu"),
         # Earlier stages first: they start the longest chains.
         priority: len(STAGES) - position
         conda:
             str(CONDA_ENVIRONMENT)
         shell:
-            job_command(python, "{wildcards.study}", "{rule}/{wildcards.job}")
+            job_command(python, "{wildcards.study}", "{wildcards.stage}/{wildcards.job}")

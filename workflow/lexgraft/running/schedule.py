@@ -31,10 +31,8 @@ from lexgraft.study.manifest import read_json, write_json
 from lexgraft.study.store import STAGES, digest_of
 
 SHOW_PROGRESS_SECONDS = 30
-
-
-def job_file(stage: str, suffix: str, study: str = "{study}", job: str = "{job}") -> str:
-    return f"results/{study}/jobs/{stage}/{job}{suffix}"
+JOB = "results/{study}/jobs/{stage}/{job}"
+"""With a suffix: a job's marker, frozen settings, log and benchmark."""
 
 
 def job_command(python: str, study: str, job: str, options: str = "") -> str:
@@ -64,8 +62,8 @@ class QueuedJob:
     def all_markers(self, wildcards: Any) -> list[str]:
         return []
 
-    def request(self, stage: str, name: str) -> Callable[..., int]:
-        return lambda wildcards: read_json(Path(job_file(stage, ".json", **wildcards)))[name]
+    def request(self, name: str) -> Callable[..., int]:
+        return lambda wildcards: read_json(Path(JOB.format(**wildcards) + ".json"))[name]
 
 
 class Schedule:
@@ -87,7 +85,7 @@ class Schedule:
     def all_markers(self, wildcards: Any) -> list[str]:
         return self._edges(self.jobs.values())
 
-    def request(self, stage: str, name: str) -> Callable[..., int]:
+    def request(self, name: str) -> Callable[..., int]:
         def amount(wildcards: Any, attempt: int) -> int:
             return requests(self._job(wildcards), self.machine, self.waves, attempt)[name]
 
