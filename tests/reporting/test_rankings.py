@@ -167,6 +167,15 @@ def test_a_probe_is_ranked_at_its_dev_layer_and_without_its_control_task(store):
     assert baselines(findings) == {"bert": "bert (random-weights)"}
 
 
+def test_controls_that_use_no_model_are_merged_only_when_equal(store):
+    for encoder in ("bert", "gpt"):
+        for probe, static in [("linear", 0.6), ("mlp", 0.7)]:
+            rows = [row("accuracy", static, condition="static")]
+            rows += [row("accuracy", 0.2, condition="majority")]
+            store.add("probe", rows, encoder=encoder, probe=probe, task="pos", seed=0)
+    assert names(store.findings[0]) == ["[mlp] (static)", "[linear] (static)", "majority"]
+
+
 def test_mixed_precision_and_versions_are_flagged(store):
     store.lexicons("a", GOOD)
     assert study_cautions(store.results) == []

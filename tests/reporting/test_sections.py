@@ -98,11 +98,13 @@ def test_sweeps_revisions_and_checkpoints_are_curves(store, drawn):
     for step in (250, 500):
         rows = [row("accuracy", step / 1000, step=step), row("accuracy", 1, step=step, layer=1)]
         store.add("probe", rows, encoder="own", **probe)
+    inputs = {"encoder": store.add("pretrain", manifest={"settings": {"tokens": 800}})}
+    store.add("probe", [row("accuracy", 0.8)], encoder="own", inputs=inputs, **probe)
     sweeps.sweep_blocks(store.results)
     assert {name: lines(axes) for name, axes in drawn.items()} == {
         "sweep-embed.tokens-en-perplexity": [[[10, 120], [100, 100], [1000, 90]]],
         "sweep-pretrain.revision-pos-accuracy": [[[0, 0.5], [1, 0.75]]],
-        "checkpoints-pos-accuracy": [[[250, 0.25], [500, 0.5]]],
+        "checkpoints-pos-accuracy": [[[250, 0.25], [500, 0.5], [800, 0.8]]],
     }
 
 

@@ -48,7 +48,9 @@ class Findings:
             f"{capital(outcome)} the baseline: {listed(one.system.name for one in same)}."
             for outcome, same in group(tested, self._outcome).items()
         ]
-        if controls := [one for one in standings if one not in contenders]:
+        if controls := [
+            one for one in standings if one not in (*contenders, contenders[0].baseline)
+        ]:
             controls.sort(key=lambda one: not one.system.is_control)
             scores = (f"{one.system.name} at {show(one.estimate.mean)}" for one in controls)
             sentences.append(f"For reference: {listed(scores)}.")
@@ -68,7 +70,7 @@ class Findings:
         numbers = [number for run in runs for number in self.finals[run]]
         for text, metric, bad in FAULTS:
             if hit := {n.run for n in numbers if n.metric == metric and n.value == bad}:
-                flags.append(f"{text} in {len(hit)} of {count(len(runs), 'run')}")
+                flags.append(f"{text} in {len(hit)} of {len(runs)} runs" if runs[1:] else text)
         return flags
 
     def _verdict(self) -> str:

@@ -95,6 +95,7 @@ def plot_points(points: dict[str, tuple[float, float]], x_label: str, y_label: s
         marks[f"{len(rest)} others"] = others
     axes.legend(marks.values(), marks.keys(), loc="upper left", bbox_to_anchor=(1.02, 1.03))
     axes.set(xlabel=x_label, ylabel=y_label)
+    axes.locator_params(axis="x", nbins=5)
     axes.grid()
     return axes
 
@@ -113,10 +114,13 @@ def plot_grid(
     known = np.ma.masked_invalid(values)
     low, high = (known.min(1)[:, None], known.max(1)[:, None]) if by_row else (0, 1)
     names = [wrapped(name) for name in cells]
-    width, height = 0.46 * max(len(columns), 3), _rows_height(names)
+    width, height = 0.46 * max(len(columns), 5), _rows_height(names)
     axes = new_axes(width, height)
-    shades = (known - low) / (high - low)
+    # A row of equal values has no range, and takes the middle colour.
+    shades = np.ma.array(((known - low) / (high - low)).filled(0.5), mask=known.mask)
     mesh = axes.pcolormesh(shades, cmap="viridis", edgecolor="white", linewidth=0.5)
+    if by_row:
+        mesh.set_clim(0, 1)
     ticks = [str(column) for column in columns]
     slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if max(map(len, ticks)) > 5 else {}
     axes.set_xticks(np.arange(len(columns)) + 0.5, ticks, **slant)

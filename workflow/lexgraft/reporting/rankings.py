@@ -30,6 +30,8 @@ FAMILIES = {
 """Stages of one family share rankings, so that a swap meets a multilingual model."""
 
 DIAGNOSTICS = ("converged", "best_layer", "graft_agreement", "graft_failed", "unknown_rate")
+WITHOUT_A_MODEL = ("majority", "word-majority", "static")
+"""Controls that are recorded beside every model, though they use none."""
 OTHER_LABELS = "control-task"
 """The condition whose gold labels are not the task's, so that it stands in no ranking."""
 
@@ -158,12 +160,22 @@ def comparable_systems(numbers: list[Number]) -> dict[System, list[Number]]:
     for control in [system for system in systems if system.condition == "no-swap"]:
         # The fine-tuned model's own score in this language is the same measurement.
         systems.pop(replace(control, condition="model"), None)
-    for condition, same in group(list(systems), lambda system: system.condition).items():
-        values = {round(mean(systems[system]), 12) for system in same}
-        if condition in ("majority", "word-majority", "static") and len(values) == 1:
-            rest = {one: scores for one, scores in systems.items() if one not in same}
-            systems = rest | {System(condition=condition): systems[same[0]]}
+    for condition in WITHOUT_A_MODEL:
+        systems = _merged(systems, condition)
     return systems
+
+
+def _merged(systems: dict[System, list[Number]], condition: str) -> dict[System, list[Number]]:
+    """Equal scores of such a control are one row, named by what sets it apart from the others."""
+    controls = [system for system in systems if system.condition == condition]
+    equals = group(controls, lambda system: round(mean(systems[system]), 12)).values()
+    merged = {}
+    for first, *others in equals:
+        shared = [part for part in first.parts if all(part in other.parts for other in others)]
+        merged[System(tuple(shared) if len(equals) > 1 else (), "", condition)] = systems[first]
+    if len(merged) < len(equals):
+        return systems
+    return {one: scores for one, scores in systems.items() if one not in controls} | merged
 
 
 def _unswapped(system: System) -> System:

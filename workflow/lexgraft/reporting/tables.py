@@ -47,7 +47,7 @@ class Column:
         """Its class on the page. Only long text may wrap."""
         if self.is_numeric:
             return "number"
-        return "long" if any(len(cell) > 32 or "\n" in cell for cell in self.cells) else "short"
+        return "long" if any(len(cell) > 24 or "\n" in cell for cell in self.cells) else "short"
 
 
 def shown_columns(table: Table) -> list[Column]:

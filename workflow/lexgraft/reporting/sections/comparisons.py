@@ -11,7 +11,6 @@ from lexgraft.reporting.rankings import OTHER_LABELS, Ranking, Standing
 from lexgraft.reporting.results import Number, Results, System, group, mean
 from lexgraft.reporting.wording import (
     capital,
-    count,
     metric_name,
     show,
     show_interval,
@@ -21,7 +20,7 @@ from lexgraft.reporting.wording import (
 
 SAID_OTHERWISE = ("loss", "converged", "graft_failed")
 """Beside a score these would repeat it, or a note."""
-ON_ANY_SPLIT = ("best_layer", "passes", "graft_agreement")
+ON_ANY_SPLIT = ("best_layer", "passes", "graft_agreement", "code_length", "compression")
 
 
 def comparison_blocks(results: Results, rankings: list[Ranking]) -> list[Block]:
@@ -58,10 +57,13 @@ def _table(findings: Findings, name: str, what: str) -> Table:
         model = f"{one.system.name}\n({notes})" if notes else one.system.name
         shown.append({"Model": model} | _rounded(one, ranking) | others)
     seeds, baseline = _shared(shown, "Seeds"), _shared(shown, "Baseline")
-    caption = f"{what}: means over {count(seeds, 'seed') if seeds else 'seeds'}."
+    over = "a single sample" if seeds == 1 else f"means over {seeds or 'the'} seeds"
+    caption = f"{what}: {over}."
     if any(one.baseline for one in ranking.standings):
-        against = baseline or "each row's baseline"
-        caption += f" Differences are from {against}, paired by seed; p is corrected by Holm."
+        against = f"the baseline, {baseline}" if baseline else "each row's baseline"
+        caption += f" Differences are from {against}, paired by seed."
+    if any(row["p"] for row in shown):
+        caption += " Holm's method corrects p."
     return Table(name, caption, rows, shown)
 
 

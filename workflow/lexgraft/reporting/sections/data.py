@@ -47,8 +47,9 @@ def _name(run: Run) -> str:
 def _sizes(jobs: list[Run]) -> list[dict[str, Any]]:
     """Of one corpus: a row for each way it was tokenized, or else one for its text."""
     tokenized = [run for run in jobs if "tokens" in run.facts["splits"].get("train", {})]
+    is_generated = any(run.facts.get("generated") for run in jobs)
     return [
-        {"Corpus": _name(run)}
+        {"Corpus": run.name + " (generated)" * is_generated}
         | {
             f"{split.capitalize()} examples": size.get("sentences", size.get("rows"))
             for split in ("train", "dev", "test")

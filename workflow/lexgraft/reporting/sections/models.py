@@ -34,8 +34,8 @@ def model_blocks(results: Results) -> list[Block]:
     if not rows:
         return []
     text = (
-        "Each folder links to a model in the store. Graft agreement needs no labels, so it also "
-        "covers a model that is unscored, whose language has no test data."
+        "Each folder links to a model in the store. A model is unscored when the task has no "
+        "test data in its language."
     )
     table = Table("models", "Exported models.", rows, folded=len(rows) > MOST_OPEN_ROWS)
     return [Text(text), table]

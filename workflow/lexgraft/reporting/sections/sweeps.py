@@ -28,11 +28,25 @@ def sweep_blocks(results: Results) -> list[Block]:
     kept = main_scores(
         number
         for number in numbers
-        if number.run.stage == "probe"
-        and number.step is not None
-        and replace(number, step=None).is_final
+        if number.run.stage == "probe" and (number.layer, number.offset) == (None, None)
     )
-    return [*figures, *(_checkpoints(*pair) for pair in group(kept, scale_of).items())]
+    for scale, same in group(kept, scale_of).items():
+        if any(number.step is not None for number in same):
+            figures.append(_checkpoints(scale, _at_steps(same)))
+    return [*figures]
+
+
+def _at_steps(numbers: list[Number]) -> list[Number]:
+    """The probes of kept checkpoints, and of their finished encoders at the whole budget."""
+    kept = [number for number in numbers if number.step is not None]
+    ends = [
+        replace(number, step=number.run.pretraining.manifest["settings"]["tokens"])
+        for number in numbers
+        if number.step is None
+        and number.run.pretraining
+        and any(number.system == other.system for other in kept)
+    ]
+    return kept + ends
 
 
 def _sweeps(scale: Scale, numbers: list[Number]) -> Iterator[Figure]:

@@ -70,5 +70,5 @@ def _learning_curves(numbers: list[Number]) -> Figure:
     caption = f"{STAGE_NAMES[stage]}{what and ' on '}{what}: means over seeds. {BANDS}"
     if len({number.test_set for number in numbers}) > 1:
         caption += " Texts or tokenizers differ between curves, so their heights do not compare."
-    name = f"curves-{stage}-{objective if stage == 'pretrain' else what}-{metric}"
+    name = f"curves {stage} {'' if stage == 'pretrain' else what} {objective or ''} {metric}"
     return render(axes, name, caption)
