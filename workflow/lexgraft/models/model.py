@@ -81,7 +81,7 @@ class Model(nn.Module):
             return body(*arguments)
 
     def _skip_last_feed_forward(self, keep: Tensor, shape: torch.Size, until: ExitStack) -> None:
-        """Nothing attends to the last layer's output, so only wanted positions need its last block."""
+        """Nothing attends to the last block's output, so it runs on the wanted positions alone."""
         body = self.encoder.body
         family = FAMILIES.get(body.model_type)
         if family is None or family.feed_forward_in is None:

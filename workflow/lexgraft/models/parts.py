@@ -27,7 +27,7 @@ def body_weights(encoder: Encoder, parts: Iterable[str]) -> list[str]:
         if not found or (layers and layers[-1] > encoder.body.depth):
             body = encoder.body
             raise UserError(
-                f"This encoder (`{body.model_type}`, {body.depth} layers) has no weights for `{part}`."
+                f"This {body.depth}-layer `{body.model_type}` has no weights for `{part}`."
             )
         chosen.update(found)
     return [name for name in names if name in chosen]

@@ -19,7 +19,7 @@ def label_f1(gold: Sequence[object], predicted: Sequence[object], label: object)
 
 
 def spans(tags: Sequence[str]) -> list[tuple[str, int, int]]:
-    """Kind, first word and one past the last of each span, read as conlleval reads IOB and IOBES."""
+    """Kind, first word and one past the last of each span, as conlleval reads IOB and IOBES."""
     found: list[tuple[str, int, int]] = []
     open_kind = None
     for index, tag in enumerate(tags):

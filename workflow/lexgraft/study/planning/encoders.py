@@ -93,7 +93,7 @@ def _pretrained(corpora: Corpora, encoder: PretrainedEncoder, labels: dict[str, 
 
 
 def _published_shape(config: dict[str, Any]) -> Shape:
-    """From a `config.json` or an artifact's `encoder.json`; that of BERT-base where it is silent."""
+    """From a `config.json` or an artifact's `encoder.json`; BERT-base's where it is silent."""
     body = config.get("body", {})
     config = {**config, **body, **body.get("config", {})}
 

@@ -1,0 +1,45 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+
+from lexgraft.corpora.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
+from lexgraft.corpora.tokenizers import word_tokenizer
+from lexgraft.models.building import new_encoder
+from lexgraft.models.lexicon import Lexicon
+from lexgraft.models.model import Model, set_dropout
+from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.study.schema.encoders import Architecture
+from lexgraft.training.lm_data import Sentences
+
+WORDS = 40
+
+
+@pytest.fixture
+def make_model():
+    def make(**shape):
+        torch.manual_seed(0)
+        encoder = new_encoder(Architecture(**{"layers": 2, "width": 16, "max_length": 16, **shape}))
+        vocabulary = Vocabulary(word_tokenizer([f"w{i}" for i in range(WORDS)]), SPECIAL_IDS)
+        lexicon = Lexicon(vocabulary, encoder)
+        lexicon.draw_rows()
+        with torch.no_grad():
+            lexicon.rows.mul_(20)
+            lexicon.bias.normal_()
+        set_dropout(encoder, 0.0)
+        return Model(encoder, lexicon).eval()
+
+    return make
+
+
+@pytest.fixture
+def rows():
+    """Sentences of many lengths, some longer than the models' input."""
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(1, 40, 60)
+    return [(FIRST_WORD_ID + rng.integers(WORDS, size=length)).tolist() for length in lengths]
+
+
+@pytest.fixture
+def sentences(rows):
+    return Sentences.of(pa.table({"ids": pa.array(rows, pa.list_(pa.int32()))}))
