@@ -11,11 +11,11 @@ for position, stage in enumerate(STAGES):
         input:
             schedule.inputs(),
         output:
-            touch(JOB + ".done"),
+            touch(job_file(".done")),
         log:
-            JOB + ".log",
+            job_file(".log"),
         benchmark:
-            JOB + ".tsv"
+            job_file(".tsv")
         wildcard_constraints:
             stage=stage,
         threads: schedule.request("threads")

@@ -11,7 +11,7 @@ gc.freeze()
 gc.set_threshold(200_000)
 
 from lexgraft.running.project import CONDA_ENVIRONMENT
-from lexgraft.running.schedule import JOB, job_command, load_schedule
+from lexgraft.running.schedule import job_command, job_file, load_schedule
 from lexgraft.study.store import STAGES
 
 schedule = load_schedule(workflow)

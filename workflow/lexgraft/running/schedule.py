@@ -31,8 +31,11 @@ from lexgraft.study.manifest import read_json, write_json
 from lexgraft.study.store import STAGES, digest_of
 
 SHOW_PROGRESS_SECONDS = 30
-JOB = "results/{study}/jobs/{stage}/{job}"
-"""With a suffix: a job's marker, frozen settings, log and benchmark."""
+
+
+def job_file(suffix: str) -> str:
+    """The pattern of a job's marker, frozen settings, log or benchmark."""
+    return "results/{study}/jobs/{stage}/{job}" + suffix
 
 
 def job_command(python: str, study: str, job: str, options: str = "") -> str:
@@ -63,7 +66,7 @@ class QueuedJob:
         return []
 
     def request(self, name: str) -> Callable[..., int]:
-        return lambda wildcards: read_json(Path(JOB.format(**wildcards) + ".json"))[name]
+        return lambda wildcards: read_json(Path(job_file(".json").format(**wildcards)))[name]
 
 
 class Schedule:
