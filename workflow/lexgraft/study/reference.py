@@ -1,9 +1,12 @@
 """Write docs/config.md from the config models: `python -m lexgraft.study.reference`."""
 
+import ast
 import inspect
 import json
 import re
 from collections import defaultdict
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -126,11 +129,26 @@ def _rows(model: Model) -> list[str]:
         owners = [key in inspect.get_annotations(base) for base in model.__mro__]
         return not model.model_fields[key].is_required(), owners.index(True)
 
-    return [_row(key, model.model_fields[key]) for key in sorted(model.model_fields, key=rank)]
+    meanings = {key: text for base in reversed(model.__mro__) for key, text in _docstrings(base)}
+    keys = sorted(model.model_fields, key=rank)
+    return [_row(key, model.model_fields[key], meanings.get(key, "")) for key in keys]
 
 
-def _row(key: str, field: FieldInfo) -> str:
-    meaning = " ".join((field.description or "").split())
+@cache
+def _docstrings(model: type) -> list[tuple[str, str]]:
+    """Pydantic can read them too, but would do so at the start of every job and dry run."""
+    if not model.__module__.startswith("lexgraft.") or not inspect.get_annotations(model):
+        return []
+    (definition,) = ast.parse(inspect.getsource(model)).body
+    assert isinstance(definition, ast.ClassDef)
+    return [
+        (ast.unparse(field.target), " ".join(ast.literal_eval(below.value).split()))
+        for field, below in pairwise(definition.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr)
+    ]
+
+
+def _row(key: str, field: FieldInfo, meaning: str) -> str:
     kind = _type(field.annotation) + _bounds(field.metadata)
     cells = [f"`{field.alias or key}`", kind, _default(field), meaning]
     return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |\n"
