@@ -156,9 +156,9 @@ def train_language_model(
 
 
 def _has_converged(progress: Progress, settings: LanguageModelling) -> bool:
-    """Whether patience ran out, or the last quarter of the budget gained under 1% in perplexity."""
+    """Whether patience ran out, or the budget's last quarter moved perplexity by under 1%."""
     earlier = progress.scores[: len(progress.scores) * 3 // 4]
-    flat = bool(earlier) and max(progress.scores) - max(earlier) < CONVERGED_NATS
+    flat = bool(earlier) and abs(progress.scores[-1] - max(earlier)) < CONVERGED_NATS
     return flat or ran_out_of_patience(progress, settings)
 
 
