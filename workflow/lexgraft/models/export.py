@@ -6,12 +6,14 @@ from typing import Any
 
 import torch
 import transformers
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 from transformers.initialization import no_init_weights
 
 from lexgraft.models.model import Model
 from lexgraft.models.tops import Top, auto_class
+
+ROLES = {"pad": "pad", "bos": "cls", "cls": "cls", "eos": "sep", "sep": "sep"}
 
 
 @torch.no_grad()
@@ -20,13 +22,7 @@ def export_model(model: Model, top: Top, labels: list[str], folder: Path) -> Non
     table = model.table().cpu()
     config = copy.deepcopy(body.network.config)
     config.vocab_size = len(table)
-    for name, role in {
-        "pad": "pad",
-        "bos": "cls",
-        "cls": "cls",
-        "eos": "sep",
-        "sep": "sep",
-    }.items():
+    for name, role in ROLES.items():
         if name == "pad" or getattr(config, f"{name}_token_id", None) is not None:
             setattr(config, f"{name}_token_id", special[role])
     if labels:
@@ -56,11 +52,21 @@ def export_model(model: Model, top: Top, labels: list[str], folder: Path) -> Non
     _tokenizer(model, reads_words=top.kind == "token").save_pretrained(folder)
 
 
+def _put_space_before_words(tokenizer: Tokenizer) -> None:
+    if isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel):
+        tokenizer.pre_tokenizer.add_prefix_space = True
+        return
+    # Behind another splitter, as in Llama 3, that switch would put a space before every piece.
+    own = [tokenizer.normalizer] if tokenizer.normalizer else []
+    one_space = [normalizers.Strip(right=False), normalizers.Prepend(" ")]
+    tokenizer.normalizer = normalizers.Sequence([*own, *one_space])
+
+
 def _tokenizer(model: Model, reads_words: bool) -> Any:
     vocabulary = model.vocabulary
     tokenizer = Tokenizer.from_str(vocabulary.tokenizer.to_str())
-    if reads_words and isinstance(tokenizer.pre_tokenizer, pre_tokenizers.ByteLevel):
-        tokenizer.pre_tokenizer.add_prefix_space = True
+    if reads_words and vocabulary.is_byte_level:
+        _put_space_before_words(tokenizer)
     types = ["token_type_ids"] if model.encoder.body.reads_types else []
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,

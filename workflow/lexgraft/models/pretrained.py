@@ -1,10 +1,11 @@
-"""Takes a `transformers` checkpoint apart into an encoder and a lexicon."""
+"""Takes a `transformers` checkpoint apart into an encoder, a lexicon and any task head."""
 
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from torch import Tensor
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers.models.auto.modeling_auto import (
     MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
@@ -16,7 +17,7 @@ from lexgraft.models.body import position_offset
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
-from lexgraft.models.tops import auto_class
+from lexgraft.models.tops import Top, auto_class
 from lexgraft.models.transformer import TransformerBody, attention_kernel
 from lexgraft.models.vocabulary import Vocabulary
 
@@ -29,6 +30,12 @@ STAND_INS = {
     "unk": ("unk", "eos"),
     "mask": ("mask", "unk", "eos"),
 }
+HEAD_KINDS = {
+    "ForTokenClassification": "token",
+    "ForSequenceClassification": "sequence",
+    "ForQuestionAnswering": "span",
+}
+TOLERANCE = 1e-4
 
 
 def load_checkpoint(auto: Any, folder: Path) -> tuple[Any, set[str]]:
@@ -48,26 +55,66 @@ def load_checkpoint(auto: Any, folder: Path) -> tuple[Any, set[str]]:
 
 @torch.no_grad()
 def import_model(folder: Path) -> Model:
+    """Refuses a model whose parts, put together again, do not compute what the original does."""
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        if config.is_encoder_decoder:
+            raise UserError(f"{folder}: `{config.model_type}` is an encoder-decoder.")
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
         network, missing = load_checkpoint(AutoModel, folder)
     except (OSError, ValueError) as error:
         raise UserError(f"{folder}: transformers cannot load this model: {error}") from error
     if lacking := sorted(name for name in missing if "pooler" not in name):
         raise UserError(f"{folder}: the checkpoint lacks weights, such as `{lacking[0]}`.")
-    if config.is_encoder_decoder:
-        raise UserError(f"{folder}: `{config.model_type}` is an encoder-decoder, not an encoder.")
     vocabulary = _vocabulary(tokenizer, folder)
+    if vocabulary.size > getattr(config, "vocab_size", vocabulary.size):
+        raise UserError(
+            f"{folder}: the tokenizer has {vocabulary.size:,} tokens, and the model has rows for "
+            f"only {config.vocab_size:,}."
+        )
+    ids, mask = _sample(vocabulary)
+    try:
+        original = _language_model(folder, config)
+        states = network(input_ids=ids, attention_mask=mask.long()).last_hidden_state[mask]
+        model = _taken_apart(network, original, vocabulary)
+        _check_same("hidden states", model.hidden(ids, mask)[mask], states, folder)
+        if original is not None:
+            logits = original(input_ids=ids, attention_mask=mask.long()).logits[mask]
+            _check_same("scores of tokens", model.logits(states), logits, folder)
+    except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
+        raise _unsupported(folder, f"{type(error).__name__}: {error}") from error
+    return model
+
+
+@torch.no_grad()
+def import_head(folder: Path, model: Model) -> tuple[Top, list[str]] | None:
+    """The head and labels of a checkpoint that tags, classifies or answers questions."""
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    kind = _head_kind(config)
+    if kind is None or config.problem_type not in (None, "single_label_classification"):
+        return None
+    original, missing = load_checkpoint(auto_class(kind), folder)
+    if missing:
+        return None
+    head = Top(config, kind).eval()
+    head.copy_from(original)
+    ids = _sample(model.vocabulary)[0][:1]
+    output = original(input_ids=ids, attention_mask=torch.ones_like(ids))
+    ours = head(model.hidden(ids))
+    if kind == "span":
+        _check_same("answers", ours[..., 0], output.start_logits, folder)
+        return head, []
+    _check_same("labels", ours, output.logits, folder)
+    return head, [config.id2label[index] for index in range(config.num_labels)]
+
+
+def _taken_apart(network: Any, language_model: Any, vocabulary: Vocabulary) -> Model:
     rows = network.get_input_embeddings().weight
-    causal = _is_causal(config)
-    language_model = _language_model(folder, config, causal)
     output = language_model.get_output_embeddings() if language_model else None
     tied = output is None or torch.equal(output.weight, rows)
-
     special_ids = list(dict.fromkeys(vocabulary.special_ids.values()))
     slots = {role: special_ids.index(token) for role, token in vocabulary.special_ids.items()}
-    body = TransformerBody(network, causal, _max_length(network))
+    body = TransformerBody(network, _is_causal(network.config), _max_length(network))
     encoder = Encoder(body, slots, rows.shape[1], tied=tied, models_language=output is not None)
     lexicon = Lexicon(vocabulary, encoder, size=len(rows))
     lexicon.rows.copy_(rows)
@@ -83,21 +130,54 @@ def import_model(folder: Path) -> Model:
     return Model(encoder, lexicon).eval()
 
 
+def _sample(vocabulary: Vocabulary) -> tuple[Tensor, Tensor]:
+    """Two rows of ids and their mask. The second row is padded."""
+    before, after = vocabulary.frame
+    spread = torch.linspace(0, vocabulary.size - 1, 12).long().tolist()
+    words = [token for token in spread if token not in vocabulary.special_ids.values()][-5:]
+    padding = [vocabulary.special_ids["pad"]] * 2
+    ids = torch.tensor([before + words + after, before + words[2:] + after + padding])
+    mask = torch.ones_like(ids, dtype=torch.bool)
+    mask[1, -len(padding) :] = False
+    return ids, mask
+
+
+def _check_same(what: str, ours: Tensor, theirs: Tensor, folder: Path) -> None:
+    if not (ours - theirs).abs().max() <= TOLERANCE * theirs.abs().max():
+        raise _unsupported(folder, f"put together again, they give other {what}")
+
+
+def _unsupported(folder: Path, cause: str) -> UserError:
+    return UserError(
+        f"{folder}: this model cannot be split into an encoder and a lexicon ({cause}). "
+        "Tested families: BERT, DistilBERT, RoBERTa, XLM-R, ModernBERT, GPT-2, GPT-NeoX, Llama."
+    )
+
+
+def _head_kind(config: Any) -> str | None:
+    saved_as = (config.architectures or [""])[0]
+    return next((kind for end, kind in HEAD_KINDS.items() if saved_as.endswith(end)), None)
+
+
 def _is_causal(config: Any) -> bool:
     if config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES:
         return bool(getattr(config, "is_decoder", False))
     return config.model_type in MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
 
 
-def _language_model(folder: Path, config: Any, causal: bool) -> Any:
+def _language_model(folder: Path, config: Any) -> Any:
     """The checkpoint with its language-modelling head, or None if it was saved without."""
-    if not causal and config.model_type not in MODEL_FOR_MASKED_LM_MAPPING_NAMES:
+    causal = _is_causal(config)
+    # A tied output table would seem to be there, although the body was tuned for something else.
+    if _head_kind(config) or not (causal or config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES):
         return None
     model, missing = load_checkpoint(auto_class("causal" if causal else "masked"), folder)
     return None if missing else model
 
 
 def _vocabulary(tokenizer: Any, folder: Path) -> Vocabulary:
+    if not hasattr(tokenizer, "backend_tokenizer"):
+        raise UserError(f"{folder}: the tokenizer is not one of the `tokenizers` library.")
     special_ids = {}
     for role, candidates in STAND_INS.items():
         found = [getattr(tokenizer, f"{name}_token_id") for name in candidates]

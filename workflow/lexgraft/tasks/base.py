@@ -1,5 +1,7 @@
 """What every type of task provides."""
 
+import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,8 +10,9 @@ from typing import Any, ClassVar, Self
 
 from torch import Tensor, nn
 
+from lexgraft.errors import UserError
 from lexgraft.models.model import Model
-from lexgraft.models.words import Window
+from lexgraft.models.words import Window, count_unreadable
 from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.training.batching import Batch, Examples
 from lexgraft.training.device import Device
@@ -17,7 +20,16 @@ from lexgraft.training.device import Device
 Columns = dict[str, list[Any]]
 """One split of a task's data, by column."""
 Scores = dict[str, tuple[float, int]]
-"""Each metric's value and the number of items behind it. The first chooses the checkpoint."""
+"""Each metric's value and the number of items behind it. The first chooses the checkpoint.
+Empty if no item has a label."""
+TREEBANK_BRACKET = re.compile(r"-[lr][rsc]b-")
+
+
+def essence(text: str) -> str:
+    """Copies differ in tokenisation, quotes and case. A text of only symbols stays as it is."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    words = TREEBANK_BRACKET.sub("", plain)
+    return "".join(c for c in words if unicodedata.category(c)[0] in "LMN") or plain
 
 
 @dataclass
@@ -27,15 +39,23 @@ class Task(ABC):
 
     spec: TaskSpec
     labels: list[str]
-    majority: str
+    majority: str = ""
+    paired: bool = False
+    """Whether an example is a pair of texts."""
 
     @classmethod
     def fit(cls, spec: TaskSpec, train: Columns) -> Self:
         """The label set and the commonest label come from the training data alone."""
-        cells = (cell if isinstance(cell, list) else [cell] for cell in train[cls.label_column])
-        counts = Counter(label for cell in cells for label in cell if label is not None)
+        if not (counts := cls.count_labels(train)):
+            raise UserError("The training data has no label: check the task's `label` column.")
         labels = sorted(counts)
-        return cls(spec, labels, max(labels, key=counts.__getitem__))
+        paired = any(train.get("text_pair", []))
+        return cls(spec, labels, max(labels, key=counts.__getitem__), paired)
+
+    @classmethod
+    def count_labels(cls, data: Columns) -> Counter[str]:
+        cells = (cell if isinstance(cell, list) else [cell] for cell in data[cls.label_column])
+        return Counter(label for cell in cells for label in cell if label is not None)
 
     @property
     def outputs(self) -> int:
@@ -51,6 +71,15 @@ class Task(ABC):
 
     def gold(self, data: Columns) -> list[Any]:
         return data[self.label_column]
+
+    def identities(self, data: Columns) -> list[set[str]]:
+        """For each example, keys of which a copy of it has at least one."""
+        return [{essence(text)} for text in self.texts(data)]
+
+    def unread(self, model: Model, data: Columns) -> dict[str, int]:
+        """How many items the model cannot read in full, by cause."""
+        count = count_unreadable(model.vocabulary, data.get("words", []))
+        return {"words that give no subword and are read as the unknown token": count}
 
     @abstractmethod
     def examples(self, model: Model, data: Columns) -> Examples:

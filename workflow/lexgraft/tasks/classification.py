@@ -13,14 +13,17 @@ from lexgraft.training.batching import Batch, Examples
 from lexgraft.training.device import Device
 
 
+def _inputs(data: Columns) -> list[Any]:
+    pairs = data.get("text_pair") or [None] * len(data["text"])
+    return [a if b is None else (a, b) for a, b in zip(data["text"], pairs, strict=True)]
+
+
 def text_examples(model: Model, data: Columns, **by_example: list[int]) -> Examples:
     """A text longer than the model's input is read from its start, as `truncation=True` does."""
     tokenizer: Tokenizer = model.vocabulary.tokenizer
-    pairs = data.get("text_pair") or [None] * len(data["text"])
-    inputs = [a if b is None else (a, b) for a, b in zip(data["text"], pairs, strict=True)]
     tokenizer.enable_truncation(model.max_length)
     try:
-        encodings = tokenizer.encode_batch_fast(inputs)
+        encodings = tokenizer.encode_batch_fast(_inputs(data))
     finally:
         tokenizer.no_truncation()
     unknown = [model.vocabulary.special_ids["unk"]]
@@ -36,6 +39,11 @@ class Classification(Task):
     def texts(self, data: Columns) -> list[str]:
         pairs = zip(data["text"], data["text_pair"], strict=True)
         return [text if second is None else f"{text}\n{second}" for text, second in pairs]
+
+    def unread(self, model: Model, data: Columns) -> dict[str, int]:
+        encodings = model.vocabulary.tokenizer.encode_batch_fast(_inputs(data))
+        cut = sum(len(encoding) > model.max_length for encoding in encodings)
+        return {f"texts cut to the model's {model.max_length} tokens": cut}
 
     def examples(self, model: Model, data: Columns) -> Examples:
         label_ids = self.label_ids
@@ -57,4 +65,6 @@ class Classification(Task):
         return [self.majority] * len(data["text"])
 
     def score(self, data: Columns, predicted: list[Any]) -> Scores:
+        if not predicted:
+            return {}
         return {"accuracy": (accuracy(data["label"], predicted), len(predicted))}

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+# IOB, IOBES and BILOU. A bare `PER` is read as `I-PER`.
+MARKS = frozenset("OBIESLU")
+
 
 def accuracy(gold: Sequence[object], predicted: Sequence[object]) -> float:
     return sum(a == b for a, b in zip(gold, predicted, strict=True)) / len(gold)
@@ -24,7 +27,9 @@ def spans(tags: Sequence[str]) -> list[tuple[str, int, int]]:
     open_kind = None
     for index, tag in enumerate(tags):
         mark, _, kind = tag.partition("-")
-        if mark in ("I", "E") and kind == open_kind:
+        if mark not in MARKS:
+            mark, kind = "I", tag
+        if mark in ("I", "E", "L") and kind == open_kind:
             found[-1] = (kind, found[-1][1], index + 1)
         elif mark != "O":
             found.append((kind, index, index + 1))

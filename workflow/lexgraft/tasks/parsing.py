@@ -82,5 +82,7 @@ class Parsing(Task):
     def score(self, data: Columns, predicted: list[Any]) -> Scores:
         """Over all words, punctuation included, as in the CoNLL 2018 shared task."""
         gold, guessed = list(chain(*self.gold(data))), list(chain(*predicted))
+        if not gold:
+            return {}
         heads = [[arc.partition(":")[0] for arc in arcs] for arcs in (gold, guessed)]
         return {"las": (accuracy(gold, guessed), len(gold)), "uas": (accuracy(*heads), len(gold))}

@@ -1,19 +1,25 @@
 """Reads task data, and records scores with the predictions behind them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.models.words import count_unreadable
 from lexgraft.study.work import Work
-from lexgraft.tasks.base import Columns, Task
+from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device
 
 Predictor = Callable[[Columns], list[Any]]
+
+
+class Scored(Protocol):
+    def texts(self, data: Columns) -> list[str]: ...
+    def gold(self, data: Columns) -> list[Any]: ...
+    def score(self, data: Columns, predicted: list[Any]) -> Scores: ...
 
 
 def read_task_split(folder: Path, split: str) -> Columns | None:
@@ -21,34 +27,60 @@ def read_task_split(folder: Path, split: str) -> Columns | None:
     return dict(pq.ParquetFile(path).read().to_pydict()) if path.exists() else None
 
 
+def scored_splits(folder: Path) -> dict[str, Columns]:
+    return {split: data for split in ("dev", "test") if (data := read_task_split(folder, split))}
+
+
+@dataclass(frozen=True)
+class _ModelPredictor:
+    model: TaskModel
+    device: Device
+
+    def __call__(self, data: Columns) -> list[Any]:
+        return self.model.predict(data, self.device)
+
+
 def predictor(work: Work, model: TaskModel, device: Device) -> Predictor:
     """Predicts in fp32, as the exported model will."""
-    model.to(device.place).eval()
-
-    def predict(data: Columns) -> list[Any]:
-        if "words" in data and (count := count_unreadable(model.model.vocabulary, data["words"])):
-            warning = f"{count} words give no subword, and were read as the unknown token."
-            work.facts.setdefault("warnings", []).append(warning)
-        return model.predict(data, device)
-
-    return predict
+    work.facts.setdefault("precision", "fp32")
+    return _ModelPredictor(model.to(device.place).eval(), device)
 
 
-def record_scores(work: Work, task: Task, conditions: dict[str, Predictor]) -> None:
-    """Score each condition on dev and test of the job's `data`, whichever it has."""
+def _warn(work: Work, warning: str) -> None:
+    work.facts.setdefault("warnings", []).append(warning)
+
+
+def note_unread(work: Work, model: TaskModel, data: Columns, split: str) -> None:
+    """Say in the job's facts how much of a split the model cannot read in full."""
+    for cause, count in model.task.unread(model.model, data).items():
+        if count:
+            work.facts.setdefault("unread", {}).setdefault(split, {})[cause] = count
+            _warn(work, f"In {split}, {cause}: {count:,}.")
+
+
+def record_scores(
+    work: Work,
+    task: Scored,
+    conditions: Mapping[str, Predictor],
+    splits: dict[str, Columns] | None = None,
+) -> None:
+    """Score each condition on `splits`: by default dev and test of the job's `data`."""
     tables = []
-    for split in ("dev", "test"):
-        if (data := read_task_split(work.inputs["data"], split)) is None:
-            continue
+    for split, data in (scored_splits(work.inputs["data"]) if splits is None else splits).items():
+        if isinstance(main := conditions.get("model"), _ModelPredictor):
+            note_unread(work, main.model, data, split)
+        shown = {"text": task.texts(data), "gold": task.gold(data)}
+        ids = {"id": data["id"]} if "id" in data else {}
         for condition, predict in conditions.items():
             predicted = predict(data)
-            scores = task.score(data, predicted)
+            if not (scores := task.score(data, predicted)):
+                _warn(work, f"The {split} data has no labelled item, so it has no score.")
+                break
             work.facts["metric"] = next(iter(scores))
             for metric, (value, count) in scores.items():
                 work.record(metric, value, split=split, n=count, condition=condition)
-            columns = {"text": task.texts(data), "gold": task.gold(data), "predicted": predicted}
             keys = {"split": [split] * len(predicted), "condition": [condition] * len(predicted)}
-            tables.append(pa.table(keys | columns))
+            tables.append(pa.table(keys | ids | shown | {"predicted": predicted}))
     if tables:
         table = pa.concat_tables(tables, promote_options="default")
         pq.write_table(table, work.output / "predictions.parquet")

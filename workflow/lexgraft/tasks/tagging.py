@@ -56,7 +56,8 @@ class Tagging(Task):
             for guesses, labels in zip(predicted, data["labels"], strict=True)
         ]
         flat = list(chain(*gold)), list(chain(*guessed))
-        words = len(flat[0])
+        if not (words := len(flat[0])):
+            return {}
         if self.metric == "span_f1":
             return {"f1": (span_f1(gold, guessed), words)}
         if self.metric == "label_f1":

@@ -1,5 +1,6 @@
 """A model with a head: what is fine-tuned, swapped, saved and exported."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from lexgraft.models.checkpoint import (
 from lexgraft.models.heads import new_head
 from lexgraft.models.model import Model
 from lexgraft.study.schema.finetuning import TaskSpec
+from lexgraft.tasks.answering import Answering
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.classification import Classification
 from lexgraft.tasks.parsing import Parsing
@@ -28,7 +30,16 @@ TASK_TYPES: dict[str, type[Task]] = {
     "tagging": Tagging,
     "classification": Classification,
     "parsing": Parsing,
+    "qa": Answering,
 }
+
+
+def read_task(folder: Path) -> Task:
+    """The task that a saved or exported model was fine-tuned on."""
+    described = read_description(folder, "head")
+    spec = TaskSpec(**described["spec"])
+    values = (described[key] for key in ("labels", "majority", "paired"))
+    return TASK_TYPES[spec.type](spec, *values)
 
 
 class TaskModel(nn.Module):
@@ -40,9 +51,7 @@ class TaskModel(nn.Module):
     @classmethod
     def load(cls, inputs: Mapping[str, Path]) -> "TaskModel":
         """From a fine-tuned `encoder` folder, reading through `lexicon` if that is given."""
-        described = read_description(inputs["encoder"], "head")
-        spec = TaskSpec(**described.pop("task"))
-        loaded = cls(load_model(inputs), TASK_TYPES[spec.type](spec, **described))
+        loaded = cls(load_model(inputs), read_task(inputs["encoder"]))
         load_weights(loaded.head, inputs["encoder"], "head")
         return loaded.eval()
 
@@ -55,7 +64,7 @@ class TaskModel(nn.Module):
 
     def describe(self) -> dict[str, Any]:
         task = self.task
-        return {"task": task.spec.model_dump(), "labels": task.labels, "majority": task.majority}
+        return {**vars(task), "spec": task.spec.model_dump(), "kind": task.head_kind}
 
     def save(self, folder: Path) -> None:
         save_model(self.model, folder)
@@ -66,7 +75,13 @@ class TaskModel(nn.Module):
         encoder = self.model.encoder
         has_adapters = encoder.adapters is not None or self.model.lexicon.adapters is not None
         is_ours = encoder.body.model_type == "lstm" or self.task.head_kind == "arcs"
-        return not (has_adapters or is_ours)
+        # transformers classifies at a causal model's last token that is not the padding token.
+        vocabulary = self.model.vocabulary
+        ends_as_padding = vocabulary.template(1 + self.task.paired)[-1].token == (
+            vocabulary.special_ids["pad"]
+        )
+        misread = encoder.body.causal and self.task.head_kind == "sequence" and ends_as_padding
+        return not (has_adapters or is_ours or misread)
 
     def export(self, folder: Path) -> None:
         """For plain `transformers` where it can express the model, otherwise in our format."""
@@ -76,3 +91,4 @@ class TaskModel(nn.Module):
         from lexgraft.models.export import export_model
 
         export_model(self.model, self.head, self.task.labels, folder)
+        (folder / "head.json").write_text(json.dumps(self.describe(), indent=1, sort_keys=True))

@@ -1,0 +1,53 @@
+"""Score a checkpoint that was fine-tuned elsewhere, with its own head and labels."""
+
+from lexgraft.errors import UserError
+from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
+from lexgraft.study.schema.untrained import ReadyJob
+from lexgraft.study.work import Work
+from lexgraft.tasks.base import Columns, Task
+from lexgraft.tasks.scoring import predictor, record_scores, scored_splits
+from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
+from lexgraft.training.device import Device
+
+
+def run(work: Work) -> None:
+    settings, folder = work.settings(ReadyJob), work.inputs["encoder"]
+    task_type = TASK_TYPES[settings.task.type]
+    head = read_description(folder, "head") if has_part(folder, "head") else {}
+    if head.get("kind") != task_type.head_kind:
+        raise UserError(
+            f"`tokens: 0` scores a checkpoint's own head, and this one has none for "
+            f"`{settings.task.type}`. Remove `tokens` to train one."
+        )
+    splits = scored_splits(work.inputs["data"])
+    task = task_type(settings.task, head["labels"])
+    task.paired = any(any(data.get("text_pair", [])) for data in splits.values())
+    if task.labels:
+        task.labels = _spelt_as_in_data(work, task, list(splits.values()))
+    model = TaskModel(load_model({"encoder": folder}), task)
+    load_weights(model.head, folder, "head")
+    device = Device.detect()
+    work.facts["device"] = device.facts["device"]
+    if settings.export:
+        model.export(work.output / "model")
+    record_scores(work, task, {"model": predictor(work, model, device)}, splits)
+
+
+def _spelt_as_in_data(work: Work, task: Task, splits: list[Columns]) -> list[str]:
+    """The checkpoint's labels. Only case may differ, as in `NEGATIVE` and `negative`."""
+    gold = {label for data in splits for label in task.count_labels(data)}
+    spelling = {label.casefold(): label for label in sorted(gold - set(task.labels))}
+    labels = [
+        label if label in gold else spelling.get(label.casefold(), label) for label in task.labels
+    ]
+    if unknown := sorted(gold - set(labels)):
+        raise UserError(
+            f"The checkpoint cannot predict {', '.join(unknown[:10])}: its labels are "
+            f"{', '.join(task.labels[:30])}. Rename the task's labels with `label_map`."
+        )
+    if unused := sorted(set(labels) - gold):
+        work.facts.setdefault("warnings", []).append(
+            f"The checkpoint also predicts {', '.join(unused[:10])}, which the data never has. "
+            "Such predictions count as wrong."
+        )
+    return labels

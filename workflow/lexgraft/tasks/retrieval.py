@@ -1,0 +1,52 @@
+"""Finds each sentence's translation among those of its split. Nothing is trained."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from lexgraft.models.heads import mean_over_tokens
+from lexgraft.models.model import Model
+from lexgraft.tasks.base import Columns, Scores
+from lexgraft.tasks.classification import text_examples
+from lexgraft.tasks.metrics import accuracy
+from lexgraft.training.device import Device
+
+QUERIES_AT_ONCE = 1024
+
+
+class Retrieval:
+    """Scores data with the columns `text` and `translation`."""
+
+    def texts(self, data: Columns) -> list[str]:
+        return data["text"]
+
+    def gold(self, data: Columns) -> list[Any]:
+        return data["translation"]
+
+    def baseline(self, data: Columns) -> list[Any]:
+        return data["translation"][:1] * len(data["text"])
+
+    def score(self, data: Columns, predicted: list[Any]) -> Scores:
+        if not predicted:
+            return {}
+        return {"accuracy": (accuracy(data["translation"], predicted), len(predicted))}
+
+
+@torch.no_grad()
+def sentence_vectors(model: Model, texts: list[str], layer: int, device: Device) -> Tensor:
+    """Unit vectors of mean states, less the mean of all `texts`, which marks their language."""
+    model.to(device.place).eval()
+    found: dict[int, Tensor] = {}
+    for batch in text_examples(model, {"text": texts}).batches(device.scoring_tokens):
+        batch = batch.to(device.place)
+        means = mean_over_tokens(model.all_hidden(*batch.inputs)[layer], batch.mask)
+        found.update(zip(batch.index, means, strict=True))
+    vectors = torch.stack([found[index] for index in range(len(texts))])
+    return functional.normalize(vectors - vectors.mean(0))
+
+
+def nearest(queries: Tensor, candidates: Tensor) -> list[int]:
+    chunks = queries.split(QUERIES_AT_ONCE)
+    return torch.cat([(chunk @ candidates.T).argmax(1) for chunk in chunks]).tolist()
