@@ -32,7 +32,8 @@ class ScalarMix(nn.Module):
         self.gamma = nn.Parameter(torch.ones(1, 1))
 
     def forward(self, vectors: Tensor) -> Tensor:
-        return torch.tensordot(self.gamma * self.logits.softmax(1), vectors, dims=1)
+        weights = self.gamma * self.logits.softmax(1)
+        return (weights @ vectors.flatten(1)).view(1, *vectors.shape[1:])
 
 
 class Probes(nn.Module):

@@ -12,7 +12,7 @@ from lexgraft.study.work import Work
 from lexgraft.training.device import derived_seed
 from lexgraft.training.loop import train
 
-TRAINING = Training(batch_tokens=512, weight_decay=0)
+TRAINING = Training(batch_tokens=1024, weight_decay=0)
 HELD_OUT = {"dev": (1000, 1), "test": (5000, 2)}
 """Sequences and their seed, the same for every encoder."""
 

@@ -85,7 +85,7 @@ class ContextTraining(Settings):
     ) = None
     """Positions to recover, relative to the token that is read: the last for a causal encoder
     (by default -9, -4 to 0), the middle one for a masked encoder (-6, -3 to 3, 6)."""
-    learning_rate: float = Field(0.01, gt=0)
+    learning_rate: float = Field(0.02, gt=0)
     """The peak rate for the new embeddings and the classifiers."""
 
 
