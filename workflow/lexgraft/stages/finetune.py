@@ -12,8 +12,8 @@ from lexgraft.models.parts import freeze
 from lexgraft.study.schema.finetuning import FinetuneJob
 from lexgraft.study.work import Work
 from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.leakage import without_test_examples
-from lexgraft.tasks.scoring import predictor, read_task_split, record_scores
+from lexgraft.tasks.leakage import without_copies
+from lexgraft.tasks.scoring import baseline, predictor, read_task_split, record_scores, warn
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.loop import train
@@ -25,9 +25,7 @@ FEWEST_UPDATES = 300
 def run(work: Work) -> None:
     settings = work.settings(FinetuneJob)
     device = Device.detect()
-    task, train_data = _training_data(work, settings)
-    dev = read_task_split(work.inputs["data"], "dev")
-    assert dev is not None, "the reader holds dev out of train"
+    task, train_data, dev = _training_data(work, settings)
     torch.manual_seed(derived_seed(work.seed, "finetune"))
     model = TaskModel(_trainable_model(work, settings), task)
     examples = task.examples(model.model, train_data)
@@ -41,6 +39,9 @@ def run(work: Work) -> None:
         work.record(metric, value, split="dev", step=step, n=count)
         return value
 
+    has_dev = bool(task.count_labels(dev))
+    if not has_dev:
+        warn(work, "No labelled dev example differs from the test data, so the last step is kept.")
     rng = np.random.default_rng(derived_seed(work.seed, "batches"))
     progress = train(
         work,
@@ -51,27 +52,34 @@ def run(work: Work) -> None:
         settings,
         tokens=tokens,
         rate=_usual_rate(model.model, settings),
-        evaluate=evaluate,
+        evaluate=evaluate if has_dev else None,
         keep_best=True,
     )
     work.record("passes", progress.tokens / examples.tokens, split="train")
-    record_scores(work, task, {"model": predictor(work, model, device), "majority": task.baseline})
+    conditions = {"model": predictor(work, model, device), "majority": baseline(task)}
+    record_scores(work, task, conditions)
     model.save(work.output)
     model.export(work.output / "model")
 
 
-def _training_data(work: Work, settings: FinetuneJob) -> tuple[Task, Columns]:
-    everything, test = (read_task_split(work.inputs["data"], split) for split in ("train", "test"))
-    assert everything is not None, "the planner checks that there is a train split"
-    task = TASK_TYPES[settings.task.type].fit(settings.task, everything)
-    kept, removed = without_test_examples(task, everything, test)
-    if not task.texts(kept):
+def _training_data(work: Work, settings: FinetuneJob) -> tuple[Task, Columns, Columns]:
+    """The task, and its train and dev data without any test example."""
+    splits = ("train", "dev", "test")
+    train_data, dev, test = (read_task_split(work.inputs["data"], split) for split in splits)
+    assert train_data and dev, "the planner asks for train, and the reader holds dev out of it"
+    task = TASK_TYPES[settings.task.type].fit(settings.task, train_data)
+    train_data, from_train = without_copies(task, train_data, test)
+    dev, from_dev = without_copies(task, dev, test)
+    if not task.count_labels(train_data):
         raise UserError(
             "Every training example also stands in the test data: check the task's files."
         )
-    if removed:
-        work.facts["dropped"] = {"training examples that also stand in the test data": removed}
-    return task, kept
+    removed = {
+        "training examples that also stand in the test data": from_train,
+        "dev examples that also stand in the test data, when choosing the checkpoint": from_dev,
+    }
+    work.facts["dropped"] = {cause: count for cause, count in removed.items() if count}
+    return task, train_data, dev
 
 
 def _trainable_model(work: Work, settings: FinetuneJob) -> Model:

@@ -5,7 +5,7 @@ from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_
 from lexgraft.study.schema.untrained import ReadyJob
 from lexgraft.study.work import Work
 from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.scoring import predictor, record_scores, scored_splits
+from lexgraft.tasks.scoring import predictor, record_scores, scored_splits, warn
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
 from lexgraft.training.device import Device
 
@@ -21,15 +21,12 @@ def run(work: Work) -> None:
         )
     splits = scored_splits(work.inputs["data"])
     task = task_type(settings.task, head["labels"])
-    task.paired = any(any(data.get("text_pair", [])) for data in splits.values())
     if task.labels:
         task.labels = _spelt_as_in_data(work, task, list(splits.values()))
     model = TaskModel(load_model({"encoder": folder}), task)
     load_weights(model.head, folder, "head")
     device = Device.detect()
     work.facts["device"] = device.facts["device"]
-    if settings.export:
-        model.export(work.output / "model")
     record_scores(work, task, {"model": predictor(work, model, device)}, splits)
 
 
@@ -46,8 +43,9 @@ def _spelt_as_in_data(work: Work, task: Task, splits: list[Columns]) -> list[str
             f"{', '.join(task.labels[:30])}. Rename the task's labels with `label_map`."
         )
     if unused := sorted(set(labels) - gold):
-        work.facts.setdefault("warnings", []).append(
+        warn(
+            work,
             f"The checkpoint also predicts {', '.join(unused[:10])}, which the data never has. "
-            "Such predictions count as wrong."
+            "Such predictions count as wrong.",
         )
     return labels

@@ -11,7 +11,7 @@ from lexgraft.study.schema.untrained import RetrievalJob
 from lexgraft.study.work import Work
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.retrieval import Retrieval, nearest, sentence_vectors
-from lexgraft.tasks.scoring import Predictor, record_scores, scored_splits
+from lexgraft.tasks.scoring import Predictor, baseline, record_scores, scored_splits
 from lexgraft.training.device import Device
 
 
@@ -26,7 +26,7 @@ def run(work: Work) -> None:
         return sentence_vectors(own, list(translations), layer, device)
 
     def through(model: Model) -> Predictor:
-        def predict(data: Columns) -> list[str]:
+        def predict(_split: str, data: Columns) -> list[str]:
             queries = sentence_vectors(model, data["text"], layer, device)
             found = nearest(queries, candidates(tuple(data["translation"])))
             return [data["translation"][index] for index in found]
@@ -38,7 +38,7 @@ def run(work: Work) -> None:
         swapped = Model(own.encoder, load_lexicon(work.inputs["lexicon"], own.encoder))
         conditions = {"model": through(swapped), "no-swap": through(own)}
     task = Retrieval()
-    record_scores(work, task, conditions | {"majority": task.baseline}, _parallel_splits(work))
+    record_scores(work, task, conditions | {"majority": baseline(task)}, _parallel_splits(work))
 
 
 def _layer(asked: int | None, depth: int) -> int:

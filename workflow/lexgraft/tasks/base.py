@@ -81,6 +81,10 @@ class Task(ABC):
         count = count_unreadable(model.vocabulary, data.get("words", []))
         return {"words that give no subword and are read as the unknown token": count}
 
+    def states(self, model: Model, batch: Batch) -> Tensor:
+        """What the head reads."""
+        return model.hidden(*batch.inputs)
+
     @abstractmethod
     def examples(self, model: Model, data: Columns) -> Examples:
         """For training."""

@@ -1,35 +1,20 @@
-"""A label for each text or pair of texts."""
+"""A label for each text or pair of texts. A long text is read whole, in windows."""
 
 from typing import Any
 
-from tokenizers import Tokenizer
+import numpy as np
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from lexgraft.models.model import Model
-from lexgraft.tasks.base import Columns, Scores, Task, encoded
+from lexgraft.tasks.base import Columns, Scores, Task
 from lexgraft.tasks.metrics import accuracy
+from lexgraft.tasks.texts import count_cut_pairs, mean_over_windows, text_windows
 from lexgraft.training.batching import Batch, Examples
 from lexgraft.training.device import Device
 
-
-def _inputs(data: Columns) -> list[Any]:
-    pairs = data.get("text_pair") or [None] * len(data["text"])
-    return [a if b is None else (a, b) for a, b in zip(data["text"], pairs, strict=True)]
-
-
-def text_examples(model: Model, data: Columns, **by_example: list[int]) -> Examples:
-    """A text longer than the model's input is read from its start, as `truncation=True` does."""
-    tokenizer: Tokenizer = model.vocabulary.tokenizer
-    tokenizer.enable_truncation(model.max_length)
-    try:
-        encodings = tokenizer.encode_batch_fast(_inputs(data))
-    finally:
-        tokenizer.no_truncation()
-    unknown = [model.vocabulary.special_ids["unk"]]
-    ids = [encoding.ids or unknown for encoding in encodings]
-    types = [encoding.type_ids or [0] for encoding in encodings]
-    return Examples.from_lists({"ids": ids, "types": types}, **by_example)
+READ_AT_FIRST_TOKEN = ("bert", "distilbert", "roberta", "xlm-roberta")
 
 
 class Classification(Task):
@@ -41,25 +26,34 @@ class Classification(Task):
         return [text if second is None else f"{text}\n{second}" for text, second in pairs]
 
     def unread(self, model: Model, data: Columns) -> dict[str, int]:
-        encodings = model.vocabulary.tokenizer.encode_batch_fast(_inputs(data))
-        cut = sum(len(encoding) > model.max_length for encoding in encodings)
-        return {f"texts cut to the model's {model.max_length} tokens": cut}
+        return {f"pairs cut to the model's {model.max_length} tokens": count_cut_pairs(model, data)}
 
     def examples(self, model: Model, data: Columns) -> Examples:
+        """Each window of a text has the text's label."""
         label_ids = self.label_ids
-        return text_examples(model, data, targets=[label_ids[label] for label in data["label"]])
+        windows = text_windows(model, data)
+        targets = np.array([label_ids[label] for label in data["label"]])
+        windows.by_example["targets"] = targets[windows.by_example["text"]]
+        return windows
+
+    def states(self, model: Model, batch: Batch) -> Tensor:
+        if model.encoder.body.model_type not in READ_AT_FIRST_TOKEN:
+            return super().states(model, batch)
+        ids = batch["ids"]
+        firsts = torch.arange(0, ids.numel(), ids.shape[1], device=ids.device)
+        return model.hidden_at(firsts, *batch.inputs)[:, None]
 
     def loss(self, head: nn.Module, states: Tensor, batch: Batch) -> Tensor:
         logits = head(states, batch.mask)
         return functional.cross_entropy(logits, batch["targets"], reduction="sum") / batch.count
 
     def predict(self, model: Model, head: nn.Module, data: Columns, device: Device) -> list[Any]:
-        found: dict[int, int] = {}
-        for batch, states in encoded(model, text_examples(model, data), device):
-            found.update(
-                zip(batch.index, head(states, batch.mask).argmax(-1).tolist(), strict=True)
-            )
-        return [self.labels[found[index]] for index in range(len(found))]
+        def scores(batch: Batch) -> Tensor:
+            logits: Tensor = head(self.states(model, batch), batch.mask)
+            return logits
+
+        best = mean_over_windows(model, data, scores, device).argmax(-1)
+        return [self.labels[index] for index in best.tolist()]
 
     def baseline(self, data: Columns) -> list[Any]:
         return [self.majority] * len(data["text"])

@@ -3,10 +3,10 @@
 from lexgraft.tasks.base import Columns, Task
 
 
-def without_test_examples(task: Task, train: Columns, test: Columns | None) -> tuple[Columns, int]:
-    """The training data less the examples that also stand in `test`, and how many those are."""
-    held_out = set().union(*task.identities(test)) if test else set()
-    identities = task.identities(train)
-    kept = [row for row, identity in enumerate(identities) if held_out.isdisjoint(identity)]
+def without_copies(task: Task, data: Columns, others: Columns | None) -> tuple[Columns, int]:
+    """`data` less the examples that also stand in `others`, and how many those are."""
+    taken = set().union(*task.identities(others)) if others else set()
+    identities = task.identities(data)
+    kept = [row for row, identity in enumerate(identities) if taken.isdisjoint(identity)]
     removed = len(identities) - len(kept)
-    return {name: [cells[row] for row in kept] for name, cells in train.items()}, removed
+    return {name: [cells[row] for row in kept] for name, cells in data.items()}, removed

@@ -9,8 +9,10 @@ from torch.nn import functional
 from lexgraft.models.heads import mean_over_tokens
 from lexgraft.models.model import Model
 from lexgraft.tasks.base import Columns, Scores
-from lexgraft.tasks.classification import text_examples
 from lexgraft.tasks.metrics import accuracy
+from lexgraft.tasks.products import fast_products
+from lexgraft.tasks.texts import mean_over_windows
+from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device
 
 QUERIES_AT_ONCE = 1024
@@ -38,12 +40,12 @@ class Retrieval:
 def sentence_vectors(model: Model, texts: list[str], layer: int, device: Device) -> Tensor:
     """Unit vectors of mean states, less the mean of all `texts`, which marks their language."""
     model.to(device.place).eval()
-    found: dict[int, Tensor] = {}
-    for batch in text_examples(model, {"text": texts}).batches(device.scoring_tokens):
-        batch = batch.to(device.place)
-        means = mean_over_tokens(model.all_hidden(*batch.inputs)[layer], batch.mask)
-        found.update(zip(batch.index, means, strict=True))
-    vectors = torch.stack([found[index] for index in range(len(texts))])
+
+    def mean_state(batch: Batch) -> Tensor:
+        return mean_over_tokens(model.all_hidden(*batch.inputs)[layer], batch.mask)
+
+    with fast_products(model, device):
+        vectors = mean_over_windows(model, {"text": texts}, mean_state, device)
     return functional.normalize(vectors - vectors.mean(0))
 
 

@@ -1,7 +1,6 @@
 """Reads task data, and records scores with the predictions behind them."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,12 +12,15 @@ from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device
 
-Predictor = Callable[[Columns], list[Any]]
+Predictor = Callable[[str, Columns], list[Any]]
+"""From a split's name and data to one prediction per example."""
+PREDICTIONS = "predictions.parquet"
 
 
 class Scored(Protocol):
     def texts(self, data: Columns) -> list[str]: ...
     def gold(self, data: Columns) -> list[Any]: ...
+    def baseline(self, data: Columns) -> list[Any]: ...
     def score(self, data: Columns, predicted: list[Any]) -> Scores: ...
 
 
@@ -31,31 +33,37 @@ def scored_splits(folder: Path) -> dict[str, Columns]:
     return {split: data for split in ("dev", "test") if (data := read_task_split(folder, split))}
 
 
-@dataclass(frozen=True)
-class _ModelPredictor:
-    model: TaskModel
-    device: Device
-
-    def __call__(self, data: Columns) -> list[Any]:
-        return self.model.predict(data, self.device)
-
-
 def predictor(work: Work, model: TaskModel, device: Device) -> Predictor:
-    """Predicts in fp32, as the exported model will."""
+    """Predicts in fp32, as the exported model will, and notes what it cannot read in full."""
     work.facts.setdefault("precision", "fp32")
-    return _ModelPredictor(model.to(device.place).eval(), device)
+    model.to(device.place).eval()
+
+    def predict(split: str, data: Columns) -> list[Any]:
+        for cause, count in model.task.unread(model.model, data).items():
+            if count:
+                work.facts.setdefault("unread", {}).setdefault(split, {})[cause] = count
+                warn(work, f"In {split}, {cause}: {count:,}.")
+        return model.predict(data, device)
+
+    return predict
 
 
-def _warn(work: Work, warning: str) -> None:
+def saved_predictor(folder: Path) -> Predictor:
+    """Repeats what the model of another job predicted for the same data."""
+
+    def predict(split: str, _data: Columns) -> list[Any]:
+        rows = pq.ParquetFile(folder / PREDICTIONS).read().to_pylist()
+        return [r["predicted"] for r in rows if (r["split"], r["condition"]) == (split, "model")]
+
+    return predict
+
+
+def baseline(task: Scored) -> Predictor:
+    return lambda _split, data: task.baseline(data)
+
+
+def warn(work: Work, warning: str) -> None:
     work.facts.setdefault("warnings", []).append(warning)
-
-
-def note_unread(work: Work, model: TaskModel, data: Columns, split: str) -> None:
-    """Say in the job's facts how much of a split the model cannot read in full."""
-    for cause, count in model.task.unread(model.model, data).items():
-        if count:
-            work.facts.setdefault("unread", {}).setdefault(split, {})[cause] = count
-            _warn(work, f"In {split}, {cause}: {count:,}.")
 
 
 def record_scores(
@@ -67,14 +75,12 @@ def record_scores(
     """Score each condition on `splits`: by default dev and test of the job's `data`."""
     tables = []
     for split, data in (scored_splits(work.inputs["data"]) if splits is None else splits).items():
-        if isinstance(main := conditions.get("model"), _ModelPredictor):
-            note_unread(work, main.model, data, split)
         shown = {"text": task.texts(data), "gold": task.gold(data)}
         ids = {"id": data["id"]} if "id" in data else {}
         for condition, predict in conditions.items():
-            predicted = predict(data)
+            predicted = predict(split, data)
             if not (scores := task.score(data, predicted)):
-                _warn(work, f"The {split} data has no labelled item, so it has no score.")
+                warn(work, f"The {split} data has no labelled item, so it has no score.")
                 break
             work.facts["metric"] = next(iter(scores))
             for metric, (value, count) in scores.items():
@@ -83,4 +89,4 @@ def record_scores(
             tables.append(pa.table(keys | ids | shown | {"predicted": predicted}))
     if tables:
         table = pa.concat_tables(tables, promote_options="default")
-        pq.write_table(table, work.output / "predictions.parquet")
+        pq.write_table(table, work.output / PREDICTIONS)

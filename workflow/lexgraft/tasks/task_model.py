@@ -22,6 +22,7 @@ from lexgraft.tasks.answering import Answering
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.classification import Classification
 from lexgraft.tasks.parsing import Parsing
+from lexgraft.tasks.products import fast_products
 from lexgraft.tasks.tagging import Tagging
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device
@@ -56,11 +57,14 @@ class TaskModel(nn.Module):
         return loaded.eval()
 
     def loss(self, batch: Batch) -> Tensor:
-        return self.task.loss(self.head, self.model.hidden(*batch.inputs), batch)
+        return self.task.loss(self.head, self.task.states(self.model, batch), batch)
 
     @torch.no_grad()
     def predict(self, data: Columns, device: Device) -> list[Any]:
-        return self.task.predict(self.model, self.head, data, device)
+        if not any(data.values()):
+            return []
+        with fast_products(self.model, device):
+            return self.task.predict(self.model, self.head, data, device)
 
     def describe(self) -> dict[str, Any]:
         task = self.task
@@ -77,8 +81,8 @@ class TaskModel(nn.Module):
         is_ours = encoder.body.model_type == "lstm" or self.task.head_kind == "arcs"
         # transformers classifies at a causal model's last token that is not the padding token.
         vocabulary = self.model.vocabulary
-        ends_as_padding = vocabulary.template(1 + self.task.paired)[-1].token == (
-            vocabulary.special_ids["pad"]
+        ends_as_padding = (
+            vocabulary.template(1 + self.task.paired)[-1].token == (vocabulary.special_ids["pad"])
         )
         misread = encoder.body.causal and self.task.head_kind == "sequence" and ends_as_padding
         return not (has_adapters or is_ours or misread)

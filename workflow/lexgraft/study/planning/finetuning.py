@@ -1,7 +1,7 @@
 """The jobs of the `finetuning` section, and the swaps that follow from it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -11,12 +11,16 @@ from lexgraft.study.names import look_up
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited
 from lexgraft.study.planning.models import ModelRef, Models, agree, job_settings, runs
+from lexgraft.study.planning.task_data import (
+    ASSUMED_TOKENS,
+    scored_data,
+    scored_labels,
+    scoring_cost,
+    task_spec,
+)
+from lexgraft.study.planning.untrained import plan_ready, plan_retrieval
 from lexgraft.study.schema.base import Settings
-from lexgraft.study.schema.finetuning import FinetuneJob, Finetuning, TaskSpec
-
-TRAINABLE = ("tagging", "classification", "parsing")
-# The size of a task is not known until its files are read, so costs assume a large treebank.
-ASSUMED_TOKENS = 1_000_000
+from lexgraft.study.schema.finetuning import FinetuneJob, Finetuning
 
 
 @dataclass(frozen=True)
@@ -25,23 +29,16 @@ class _Tuned:
     entry: Finetuning
     data: Node
     """What it was trained on."""
+    unswapped: dict[Job, Job] = field(default_factory=dict)
+    """By data job, the job that predicts it through the model's own lexicon."""
 
     def data_in(self, corpora: Corpora, language: str) -> list[Node]:
-        """The data to score it on in a language, from the same variant of the task."""
-        key, task = f"finetuning.{self.model.labels['finetuning']}.task", self.entry.task
-        if not corpora.task_languages(task, key).get(language, set()) & {"dev", "test"}:
-            return []
-        return [n for n in corpora.task(task, language, key) if agree(n.labels, self.data.labels)]
+        key = f"finetuning.{self.model.labels['finetuning']}"
+        return scored_data(corpora, self.entry.task, language, key, self.data.labels)
 
     def scored(self, language: str, data: Node | None) -> dict[str, Any]:
         supervised = language == self.data.labels["language"]
-        return {
-            "task": self.entry.task,
-            "language": language,
-            "test_set": data.job.digest if data else None,
-            "supervision": "supervised" if supervised else "zero-shot",
-            **(inherited(data) if data else {}),
-        }
+        return scored_labels(self.entry.task, language, data, supervised)
 
 
 def plan_finetuning(corpora: Corpora, encoders: Models, embedded: Models) -> Models:
@@ -54,20 +51,43 @@ def plan_finetuning(corpora: Corpora, encoders: Models, embedded: Models) -> Mod
         named = {path: None for variant in entry.variants for path in variant.settings.encoders}
         for path in named:
             for encoder in look_up(encoders, path, f"finetuning.{name}.encoders"):
+                learned = lexicons.get(_origin(encoder), [])
+                learned = [lexicon for lexicon in learned if agree(encoder.labels, lexicon.labels)]
                 tuned = [
                     one
                     for settings, labels, seed in runs("finetune", entry, encoder.labels)
                     if path in settings.encoders
-                    for one in _finetuned(
-                        corpora, encoder, settings, labels | {"finetuning": name}, seed
+                    for one in _planned(
+                        corpora, encoder, learned, settings, labels | {"finetuning": name}, seed
                     )
                 ]
-                models.setdefault(f"{path}/{name}", []).extend(one.model for one in tuned)
-                for one, lexicon in product(tuned, lexicons.get(_origin(encoder), [])):
-                    if one.entry.lexicon == "frozen" and agree(encoder.labels, lexicon.labels):
+                for one in tuned:
+                    models.setdefault(f"{path}/{name}", []).append(one.model)
+                    for lexicon in learned if one.entry.lexicon == "frozen" else []:
                         swapped = f"{path}/{name}/{lexicon.labels['embeddings']}"
                         models.setdefault(swapped, []).append(_swapped(corpora, one, lexicon))
     return models
+
+
+def _planned(
+    corpora: Corpora,
+    encoder: ModelRef,
+    lexicons: list[ModelRef],
+    entry: Finetuning,
+    labels: dict[str, Any],
+    seed: int,
+) -> Iterator[_Tuned]:
+    """Adds one run's jobs, and gives the models that they train."""
+    key = f"finetuning.{labels['finetuning']}"
+    task = look_up(corpora.study.tasks, entry.task, f"{key}.task").variants[0].settings
+    if task.type == "retrieval":
+        plan_retrieval(corpora, encoder, lexicons, entry, labels)
+    elif entry.layer is not None:
+        raise UserError(f"{key}.layer: only a `retrieval` task is read from one layer")
+    elif entry.tokens == 0:
+        plan_ready(corpora, encoder, entry, labels)
+    else:
+        yield from _finetuned(corpora, encoder, entry, labels, seed)
 
 
 def _origin(model: ModelRef) -> tuple[Any, ...]:
@@ -92,7 +112,7 @@ def _finetuned(
             "finetune",
             "finetune",
             f"{labels['encoder']}/{labels['finetuning']}",
-            job_settings(FinetuneJob, entry, task=_spec(corpora, entry.task, data, key)),
+            job_settings(FinetuneJob, entry, task=task_spec(corpora, entry.task, data, key)),
             labels=own,
             seed=seed,
             inputs={**encoder.inputs, "data": data.job, **({"corpus": ids.job} if ids else {})},
@@ -101,10 +121,13 @@ def _finetuned(
         read = [language] if ids else encoder.languages
         tuned = _Tuned(ModelRef({"encoder": node.job}, dict(own), read, encoder.shape), entry, data)
         node.labels.update(tuned.scored(language, data))
+        tuned.unswapped[data.job] = node.job
         for other in corpora.task_languages(entry.task, f"{key}.task"):
             for scored in tuned.data_in(corpora, other) if other != language else []:
-                name = f"{node.job.name}/{other}"
-                _add_scoring(corpora, "finetune", "score", name, tuned, tuned.model, other, scored)
+                inputs = {"data": scored.job, "training_data": data.job}
+                labelled = tuned.scored(other, scored)
+                job = _add_scoring(corpora, "score", other, tuned.model, labelled, inputs)
+                tuned.unswapped[scored.job] = job
         yield tuned
 
 
@@ -128,19 +151,6 @@ def _training_language(corpora: Corpora, encoder: ModelRef, entry: Finetuning, k
     )
 
 
-def _spec(corpora: Corpora, name: str, data: Node, key: str) -> TaskSpec:
-    task = next(
-        variant.settings
-        for variant in corpora.study.tasks[name].variants
-        if all(
-            data.labels[f"corpus.{setting}"] == value for setting, value in variant.swept.items()
-        )
-    )
-    if task.type not in TRAINABLE:
-        raise UserError(f"{key}.task: a `{task.type}` task cannot be fine-tuned on")
-    return job_settings(TaskSpec, task)
-
-
 def _swapped(corpora: Corpora, tuned: _Tuned, lexicon: ModelRef) -> ModelRef:
     (language,) = lexicon.languages
     repeats = _repeats(corpora, lexicon)
@@ -148,10 +158,11 @@ def _swapped(corpora: Corpora, tuned: _Tuned, lexicon: ModelRef) -> ModelRef:
     labels = tuned.model.labels | lexicon.labels | {"repeat": repeat}
     inputs = {**tuned.model.inputs, "lexicon": lexicon.inputs["lexicon"]}
     model = ModelRef(inputs, labels, [language], lexicon.shape)
-    name = f"{labels['encoder']}/{labels['finetuning']}/{labels['embeddings']}"
     fitting = [data for data in tuned.data_in(corpora, language) if agree(data.labels, labels)]
     for data in fitting or [None]:
-        _add_scoring(corpora, "swap", "swap", name, tuned, model, language, data)
+        read = {"data": data.job, "unswapped": tuned.unswapped[data.job]} if data else {}
+        scored = tuned.scored(language, data)
+        _add_scoring(corpora, "swap", labels["embeddings"], model, scored, read)
     return model
 
 
@@ -162,15 +173,18 @@ def _repeats(corpora: Corpora, lexicon: ModelRef) -> int:
 
 def _add_scoring(
     corpora: Corpora,
-    stage: str,
     script: str,
     name: str,
-    tuned: _Tuned,
     model: ModelRef,
-    language: str,
-    data: Node | None,
-) -> None:
-    inputs: dict[str, Job] = {**model.inputs, **({"data": data.job} if data else {})}
-    labels = model.labels | tuned.scored(language, data)
-    cost = model.shape.cost(ASSUMED_TOKENS // 20)
-    corpora.plan.add(stage, script, name, Settings(), labels=labels, inputs=inputs, cost=cost)
+    labels: dict[str, Any],
+    inputs: dict[str, Job],
+) -> Job:
+    return corpora.plan.add(
+        "swap" if script == "swap" else "finetune",
+        script,
+        f"{model.labels['encoder']}/{model.labels['finetuning']}/{name}",
+        Settings(),
+        labels=model.labels | labels,
+        inputs=model.inputs | inputs,
+        cost=scoring_cost(model),
+    ).job

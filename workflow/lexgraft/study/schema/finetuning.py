@@ -10,7 +10,8 @@ from lexgraft.study.schema.training import Parts, Training
 
 class FinetuneSettings(Training):
     tokens: Annotated[int, Field(ge=0)] | None = None
-    """Training budget. By default three passes over the data, or up to 20 over a small set."""
+    """Training budget. By default three passes over the data, or up to 20 over a small set. `0`
+    scores a `pretrained` checkpoint that was fine-tuned elsewhere, with its own head."""
     batch_tokens: PositiveInt = 1024
     """Tokens in one update, over all devices together."""
     warmup: Share = 0.06
@@ -51,3 +52,6 @@ class Finetuning(FinetuneSettings):
     """The task."""
     language: Name | None = None
     """The language whose labels are trained on. By default, the encoder's."""
+    layer: Annotated[int, Field(ge=0)] | None = None
+    """For a `retrieval` task, which trains nothing: the layer whose mean states are compared. By
+    default the one two thirds of the way up."""

@@ -10,5 +10,3 @@ class RetrievalJob(Settings):
 
 class ReadyJob(Settings):
     task: TaskSpec
-    export: bool
-    """The model is the same in every language, so one job exports it."""
