@@ -8,7 +8,7 @@ from torch.nn import functional
 from lexgraft.training import softmax
 from lexgraft.training.batching import IGNORE
 from lexgraft.training.lm import lm_loss
-from lexgraft.training.lm_data import causal_examples, masked_examples
+from lexgraft.training.lm_data import causal_examples, masked_examples, with_round_count
 from lexgraft.training.optimiser import Muon
 
 CPU = torch.device("cpu")
@@ -30,11 +30,14 @@ def padded_batch(model, sentences):
 
 
 def plain_loss(model, batch):
-    """One sentence at a time, without padding, with logits at every position."""
+    """The library's own attention, one unpadded sentence at a time, and logits everywhere."""
+    replaced = {m: vars(m).pop("forward") for m in model.modules() if "forward" in vars(m)}
     logits = [
         model.logits(model.hidden(ids[real][None])[0])
         for ids, real in zip(batch["ids"], batch.mask, strict=True)
     ]
+    for module, forward in replaced.items():
+        module.forward = forward
     return functional.cross_entropy(
         torch.cat(logits), batch["targets"][batch.mask], ignore_index=IGNORE
     )
@@ -47,7 +50,11 @@ def gradient(loss, model):
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_loss_and_gradients_equal_the_plain_ones(shape, make_model, sentences):
-    model = make_model(**shape)
+    model = make_model(heads=2, **shape)
+    with torch.no_grad():
+        # Larger than at the start of training, or attention would be uniform whatever the keys.
+        for weight in model.encoder.body.parameters():
+            weight.add_(0.2 * torch.randn_like(weight))
     batch = padded_batch(model, sentences)
     fast, plain = lm_loss(model, batch.to(CPU)), plain_loss(model, batch)
     torch.testing.assert_close(fast, plain)
@@ -77,7 +84,8 @@ def test_chunked_cross_entropy(scale, monkeypatch):
     weights, targets = output_layer(700, 50, scale)
     ours = softmax.summed_cross_entropy(*weights, targets) / 700
     plain = functional.cross_entropy(functional.linear(*weights), targets)
-    torch.testing.assert_close(ours, plain)
+    capped = functional.cross_entropy(functional.linear(*weights), targets, reduction="none")
+    torch.testing.assert_close(ours, capped.clamp(max=-np.log(np.finfo("f").tiny)).mean())
     torch.testing.assert_close(
         torch.autograd.grad(ours, weights), torch.autograd.grad(plain, weights)
     )
@@ -111,3 +119,14 @@ def test_muon_follows_torch(dtype):
             optimiser.step()
     for first, a, b in zip(start, ours, theirs, strict=True):
         assert (a - b).norm() < 0.05 * (b - first).norm()
+
+
+def test_rounding_the_count_only_drops_the_last_few_targets(make_model, sentences):
+    model = make_model(objective="masked")
+    examples = masked_examples(sentences, model, 0.25, np.random.default_rng(0))
+    everything = np.arange(len(examples.lengths))
+    whole = examples.batch(everything).to(CPU)
+    rounded = with_round_count(examples.batch(everything)).to(CPU)
+    assert whole.count > rounded.count == whole.count // 16 * 16 == len(rounded["wanted"])
+    assert rounded["wanted"].equal(whole["wanted"][: rounded.count])
+    assert rounded["ids"].equal(whole["ids"])

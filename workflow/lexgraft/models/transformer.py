@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
+from lexgraft.models.attention import use_compact_attention
 from lexgraft.models.body import Body
 
 
@@ -22,6 +23,7 @@ class TransformerBody(Body):
         self.scale = float(getattr(network.get_input_embeddings(), "embed_scale", 1))
         network.set_input_embeddings(nn.Identity())
         self.network = network
+        self.compact = use_compact_attention(network)
         self.model_type = config.model_type
         self.width = config.hidden_size
         self.depth = config.num_hidden_layers
@@ -54,6 +56,9 @@ class TransformerBody(Body):
         all_layers: bool = False,
     ) -> Any:
         extra = {"token_type_ids": types} if self.reads_types and types is not None else {}
+        if self.compact and torch.is_autocast_enabled("cpu"):
+            # The residual stream follows its input, and is then not cast before every product.
+            embeds = embeds.bfloat16()
         output = self.network(
             inputs_embeds=embeds if self.scale == 1 else embeds * self.scale,
             # No token of a causal model sees the padding to its right.

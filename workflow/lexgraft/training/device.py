@@ -30,6 +30,8 @@ class Device:
             native = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
             # Decaying moments and saturated gates reach the range where a CPU is 100 times slower.
             torch.set_flush_denormal(True)
+            # Each sentence length has some 35 compiled kernels, and by default 1,024 are kept.
+            os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
         forced = os.environ.get("LEXGRAFT_PRECISION")
         if forced not in (None, "", "bf16", "fp32"):
             raise UserError(f"LEXGRAFT_PRECISION is `{forced}`; it may be `bf16` or `fp32`.")

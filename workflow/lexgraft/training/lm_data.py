@@ -1,7 +1,7 @@
 """Turns a corpus of token ids into examples for causal and masked language modelling."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from lexgraft.training.batching import IGNORE, Batch, Examples
 # With row groups of 32k tokens, this shuffles 4M tokens at a time and keeps memory flat.
 GROUPS_IN_MEMORY = 128
 SCORING_MASK_RATE = 0.15
+TARGET_MULTIPLE = 16
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,20 @@ def training_batches(
             else:
                 examples = masked_examples(sentences, model, mask_rate, rng, pairs)
             tokens += examples.tokens
-            yield from examples.batches(batch_tokens, rng)
+            batches = examples.batches(batch_tokens, rng)
+            yield from batches if model.encoder.body.causal else map(with_round_count, batches)
         if not tokens:
             raise UserError(f"{corpus}: the training text is too short to make one example.")
+
+
+def with_round_count(batch: Batch) -> Batch:
+    """Without its last few targets: each new count makes the CPU's library compile kernels anew."""
+    excess = batch.count % TARGET_MULTIPLE
+    if not excess or batch.count < 8 * TARGET_MULTIPLE:
+        return batch
+    targets = batch["targets"].view(-1)
+    targets[(targets != IGNORE).nonzero()[-excess:]] = IGNORE
+    return replace(batch, count=batch.count - excess)
 
 
 def _pieces(lengths: np.ndarray, limit: int) -> np.ndarray:

@@ -28,20 +28,19 @@ class _SummedCrossEntropy(torch.autograd.Function):
         states, table, bias = states.to(dtype), table.to(dtype), bias.to(dtype)
         with torch.autocast(kind, enabled=False):
             for rows in row_chunks(states, table):
-                wanted = targets[rows, None]
-                logits = torch.addmm(bias, states[rows], table.T)
-                error = logits.softmax(-1, dtype=loss.dtype)
-                # A probability can round to zero; the largest one cannot.
-                log_total = logits.amax(-1).to(loss.dtype) - error.amax(-1).log()
-                loss += (log_total - logits.gather(1, wanted)[:, 0]).sum()
-                error.scatter_(1, wanted, error.gather(1, wanted) - 1)
+                wanted = targets[rows]
+                error = torch.addmm(bias, states[rows], table.T).softmax(-1)
+                places = torch.arange(len(wanted), device=wanted.device), wanted
+                right = error[places]
+                # A probability that rounds to zero counts as 87 nats; its gradient is exact.
+                loss -= right.to(loss.dtype).clamp(min=torch.finfo(dtype).tiny).log().sum()
+                error[places] = right - 1
                 to_bias += error.sum(0)
-                error = error.to(dtype)
                 to_states[rows] = error @ table
                 if to_table is not None and dtype == to_table.dtype:
                     to_table.addmm_(error.T, states[rows])
                 elif to_table is not None:
-                    to_table += error.T @ states[rows]
+                    to_table += (error.T @ states[rows]).to(to_table.dtype)
         ctx.gradients = to_states, to_table, to_bias
         return loss
 
@@ -64,6 +63,8 @@ def sampled_cross_entropy(
     """
     present, targets = targets.unique(return_inverse=True)
     absent = len(table) - len(present)
+    # Few distinct sizes, as each one makes the CPU's library compile its kernels anew.
+    negatives += -(len(present) + negatives) % 64
     sample = torch.rand(len(table), device=table.device).index_fill_(0, present, 2)
     sample = sample.topk(min(negatives, absent), largest=False, sorted=False).indices
     weights = bias.new_ones(len(present) + len(sample))
