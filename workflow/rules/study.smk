@@ -12,7 +12,6 @@ gc.set_threshold(200_000)
 
 from lexgraft.running.project import CONDA_ENVIRONMENT
 from lexgraft.running.schedule import job_command, job_file, load_schedule
-from lexgraft.study.store import STAGES
 
 schedule = load_schedule(workflow)
 

@@ -56,7 +56,8 @@ def import_script(script: str) -> None:
 def describe_failure(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    # By its words, since safetensors and tokenizers raise errors of their own.
+    if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
         return f"{error}. Free some space; the same command then carries on from the last save"
     return "".join(traceback.format_exception(error)).rstrip()
 
@@ -82,6 +83,8 @@ def _launch_ranks(frozen_file: Path, ranks: int, threads: int) -> None:
 
     failure = frozen_file.with_suffix(".failure")
     failure.unlink(missing_ok=True)
+    # All ranks are on this host, and a laptop's or a container's name often does not resolve.
+    os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo0" if platform.system() == "Darwin" else "lo")
     launch = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"]
     script = ["-m", "lexgraft.stages", str(frozen_file), f"--threads={threads}"]
     try:
@@ -96,7 +99,7 @@ def run_rank(frozen_file: Path, launcher: int) -> None:
     threading.Thread(target=_die_with, args=(launcher,), daemon=True).start()
     try:
         import_script(read_json(frozen_file)["script"])
-        run_script(frozen_file, int(os.environ["RANK"]))
+        run_script(frozen_file, int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
     except Exception as error:
         # The first rank to fail has the cause; the others only lose their peer.
         with suppress(OSError), frozen_file.with_suffix(".failure").open("xb") as file:

@@ -56,7 +56,7 @@ def run_job(frozen_file: Path, compute: Callable[[Path], None] | None = None) ->
         store.publish(folder / "output", job["id"])
 
 
-def run_script(frozen_file: Path, rank: int = 0) -> None:
+def run_script(frozen_file: Path, rank: int = 0, processes: int = 1) -> None:
     """Call the stage script in a prepared work folder. Only rank 0's results are kept."""
     job = read_json(frozen_file)
     folder = _work_folder(job)
@@ -70,7 +70,8 @@ def run_script(frozen_file: Path, rank: int = 0) -> None:
     importlib.import_module(f"lexgraft.stages.{job['script']}").run(work)
     if rank == 0:
         _write_metrics(work.metrics, output / METRICS)
-        write_json(folder / OUTCOME, {"facts": work.facts, "packages": _package_versions()})
+        outcome = {"facts": work.facts, "packages": _package_versions(), "processes": processes}
+        write_json(folder / OUTCOME, outcome)
 
 
 def _store(job: Frozen) -> Store:
@@ -161,6 +162,8 @@ def _write_manifest(job: Frozen, upstream: dict[str, Any], seconds: float) -> No
         "packages": outcome["packages"],
         "device": outcome["facts"].get("device", "cpu"),
         "precision": outcome["facts"].get("precision"),
+        "processes": outcome["processes"],
+        "threads": job.get("threads"),
         "seconds": round(seconds, 3),
         "finished": datetime.now(UTC).isoformat(),
         "facts": outcome["facts"],

@@ -118,6 +118,10 @@ class Schedule:
                 self._freeze(self.jobs[digest], rule_job)
             for digest in self._forced(scheduled):
                 planned.store.force(digest)
+        # The DAG is cut by now. If it still knew where, Snakemake would never start a job that
+        # follows another of an `--until` rule, as token ids follow their tokenizer.
+        self.workflow.dag.untilrules.clear()
+        self.workflow.dag.untilfiles.clear()
         threading.Thread(target=self._show_progress, daemon=True).start()
 
     def _job(self, wildcards: Any) -> Job:

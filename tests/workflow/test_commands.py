@@ -1,0 +1,66 @@
+"""`lexgraft init`, `status` and `prune`."""
+
+import os
+import signal
+
+import pytest
+
+from lexgraft.cli.__main__ import main
+from lexgraft.cli.init import shipped_studies
+from workflow.projects import is_alive, wait_until
+
+
+@pytest.mark.parametrize("study", shipped_studies())
+def test_init_writes_a_project(tmp_path, study):
+    main(["init", str(tmp_path), "--study", study])
+    assert f"\nstudy: {study}" in "\n" + (tmp_path / "config.yaml").read_text()
+    assert (tmp_path / "Snakefile").exists()
+    assert {path.parent.name for path in tmp_path.glob("profiles/*/*")} == {"default", "slurm"}
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "config.yaml").write_text("study: mine")
+    with pytest.raises(SystemExit, match=r"would overwrite .*config\.yaml"):
+        main(["init", str(tmp_path)])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["study: mine"]
+
+
+def test_status_and_the_terminal_follow_a_running_job(toy):
+    toy.plan(a={}, b={"inputs": ["a"]})
+    schedule = toy.code / "running" / "schedule.py"
+    schedule.write_text(schedule.read_text() + "SHOW_PROGRESS_SECONDS = 0.2\n")
+    toy.tell("hold", "b")
+    run = toy.start("--cores", 2)
+    job = toy.wait_for_starts(2, run)[1]
+    wait_until(lambda: "25%  loss 2.500" in run.output.read_text())
+    running, summary = toy.lexgraft("status").splitlines()
+    assert running.startswith("running pretrain/b-")
+    assert running.endswith("25%  loss 2.500")
+    assert "1 of 2 jobs finished" in summary
+
+    os.killpg(run.pid, signal.SIGKILL)
+    wait_until(lambda: not is_alive(job["pid"]))
+    assert toy.lexgraft("status").startswith("stopped pretrain/b-")
+
+
+def test_prune_deletes_only_when_told_and_only_what_no_study_needs(toy):
+    def stored():
+        return {path.name.split("-")[0] for path in toy.store.glob("pretrain/*")}
+
+    toy.plan(old={}, borrowed={}, kept={})
+    toy.snakemake()
+    toy.plan(others={})
+    toy.snakemake("--config", "study=other")
+    toy.plan(kept={}, new={"data": str(toy.artifact("borrowed") / "result")})
+    toy.lexgraft("prune", "--delete")
+    assert stored() == {"old", "borrowed", "kept", "others"}, "the report still shows `old`"
+
+    toy.snakemake()
+    listed = [line for line in toy.lexgraft("prune").splitlines() if " MB  " in line]
+    assert [line.split()[-1] for line in listed] == [
+        str(toy.artifact("old").relative_to(toy.folder))
+    ]
+    assert "old" in stored()
+    toy.lexgraft("prune", "--delete", "--forget", "other")
+    assert stored() == {"borrowed", "kept", "new"}
+    assert (toy.store / "checksums.json").exists()
