@@ -11,6 +11,7 @@ COMMANDS = {
     "init": "write a Snakefile, a config and profiles into a folder",
     "plan": "list what will run and why, and what is cached",
     "status": "show running jobs with their progress, loss and time left",
+    "predict": "label a text file with a fine-tuned model",
     "prune": "list artifacts that no study refers to, and delete them if told to",
 }
 

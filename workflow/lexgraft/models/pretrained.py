@@ -1,5 +1,6 @@
 """Takes a `transformers` checkpoint apart into an encoder, a lexicon and any task head."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +59,7 @@ def import_model(folder: Path) -> Model:
     """Refuses a model whose parts, put together again, do not compute what the original does."""
     try:
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        _refuse_pickles(folder, config)
         if config.is_encoder_decoder:
             raise UserError(f"{folder}: `{config.model_type}` is an encoder-decoder.")
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
@@ -91,7 +93,12 @@ def import_head(folder: Path, model: Model) -> tuple[Top, list[str]] | None:
     """The head and labels of a checkpoint that tags, classifies or answers questions."""
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     kind = _head_kind(config)
-    if kind is None or config.problem_type not in (None, "single_label_classification"):
+    is_regression = config.num_labels == 1
+    if (
+        not kind
+        or is_regression
+        or config.problem_type not in (None, "single_label_classification")
+    ):
         return None
     original, missing = load_checkpoint(auto_class(kind), folder)
     if missing:
@@ -106,6 +113,16 @@ def import_head(folder: Path, model: Model) -> tuple[Top, list[str]] | None:
         return head, []
     _check_same("labels", ours, output.logits, folder)
     return head, [config.id2label[index] for index in range(config.num_labels)]
+
+
+def _refuse_pickles(folder: Path, config: Any) -> None:
+    """`use_safetensors` does not cover the files that a config or an index of shards names."""
+    named = [getattr(config, "transformers_weights", None) or "model.safetensors"]
+    for index in folder.glob("*.safetensors.index.json"):
+        named += json.loads(index.read_bytes()).get("weight_map", {}).values()
+    for name in named:
+        if not str(name).endswith(".safetensors"):
+            raise UserError(f"{folder}: `{name}` is not safetensors, and a pickle can run code.")
 
 
 def _taken_apart(network: Any, language_model: Any, vocabulary: Vocabulary) -> Model:

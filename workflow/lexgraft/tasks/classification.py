@@ -1,13 +1,15 @@
 """A label for each text or pair of texts. A long text is read whole, in windows."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lexgraft.errors import UserError
 from lexgraft.models.model import Model
+from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.tasks.base import Columns, Scores, Task
 from lexgraft.tasks.metrics import accuracy
 from lexgraft.tasks.texts import count_cut_pairs, mean_over_windows, text_windows
@@ -20,6 +22,16 @@ READ_AT_FIRST_TOKEN = ("bert", "distilbert", "roberta", "xlm-roberta")
 class Classification(Task):
     head_kind = "sequence"
     label_column = "label"
+
+    @classmethod
+    def fit(cls, spec: TaskSpec, train: Columns) -> Self:
+        task = super().fit(spec, train)
+        if len(task.labels) < 2:
+            raise UserError(
+                f"Every training example is of the class {task.majority!r}: check the task's "
+                "`label` column."
+            )
+        return task
 
     def texts(self, data: Columns) -> list[str]:
         pairs = zip(data["text"], data["text_pair"], strict=True)

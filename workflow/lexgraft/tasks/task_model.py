@@ -1,7 +1,8 @@
 """A model with a head: what is fine-tuned, swapped, saved and exported."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -59,11 +60,15 @@ class TaskModel(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         return self.task.loss(self.head, self.task.states(self.model, batch), batch)
 
-    @torch.no_grad()
+    @contextmanager
+    def predicting(self, device: Device) -> Iterator[None]:
+        with torch.no_grad(), fast_products(self.model, device):
+            yield
+
     def predict(self, data: Columns, device: Device) -> list[Any]:
         if not any(data.values()):
             return []
-        with fast_products(self.model, device):
+        with self.predicting(device):
             return self.task.predict(self.model, self.head, data, device)
 
     def describe(self) -> dict[str, Any]:

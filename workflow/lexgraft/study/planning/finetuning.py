@@ -158,7 +158,9 @@ def _swapped(corpora: Corpora, tuned: _Tuned, lexicon: ModelRef) -> ModelRef:
     labels = tuned.model.labels | lexicon.labels | {"repeat": repeat}
     inputs = {**tuned.model.inputs, "lexicon": lexicon.inputs["lexicon"]}
     model = ModelRef(inputs, labels, [language], lexicon.shape)
-    fitting = [data for data in tuned.data_in(corpora, language) if agree(data.labels, labels)]
+    fitting: list[Node | None] = [
+        data for data in tuned.data_in(corpora, language) if agree(data.labels, labels)
+    ]
     for data in fitting or [None]:
         read = {"data": data.job, "unswapped": tuned.unswapped[data.job]} if data else {}
         scored = tuned.scored(language, data)

@@ -1,0 +1,149 @@
+"""Loads any fine-tuned model and labels raw text with it. Offsets count characters of the text."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from lexgraft.corpora.readers.fields import squeeze
+from lexgraft.corpora.segmenting import split_sentences
+from lexgraft.corpora.tokenizers import word_splitter
+from lexgraft.errors import UserError
+from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
+from lexgraft.study.schema.finetuning import TaskSpec
+from lexgraft.study.schema.tokenizers import TokenizerSettings
+from lexgraft.tasks.answering import Span
+from lexgraft.tasks.base import Columns
+from lexgraft.tasks.metrics import spans
+from lexgraft.tasks.tagging import Tagging
+from lexgraft.tasks.task_model import TASK_TYPES, TaskModel, read_task
+from lexgraft.training.device import Device
+
+Text = str | tuple[str, str]
+Labelled = dict[str, Any]
+
+
+@dataclass
+class Labeller:
+    model: TaskModel
+    reads_pairs: bool | None
+    """None for a classifier from elsewhere, which does not say."""
+
+    def label(self, texts: Sequence[Text], pretokenised: bool = False) -> list[Labelled]:
+        """One result per text, pair of texts, or question with its context."""
+        if isinstance(texts, str):
+            raise UserError("Give a list of texts, not one string.")
+        for text in texts:
+            if self.reads_pairs is isinstance(text, str):
+                wanted = "pairs of texts" if self.reads_pairs else "single texts"
+                raise UserError(f"This model reads {wanted}, and was given {text!r:.80}.")
+        device = Device.detect()
+        self.model.to(device.place).eval()
+        inputs: Any = texts
+        match self.model.task.spec.type:
+            case "classification":
+                return self._classes(inputs, device)
+            case "qa":
+                return self._answers(inputs, device)
+            case _:
+                return self._words(inputs, pretokenised, device)
+
+    def _classes(self, texts: Sequence[Text], device: Device) -> list[Labelled]:
+        pairs = [(text, None) if isinstance(text, str) else text for text in texts]
+        data: Columns = {
+            "text": [squeeze(first) for first, _ in pairs],
+            "text_pair": [second and squeeze(second) for _, second in pairs],
+        }
+        return [{"label": label} for label in self.model.predict(data, device)]
+
+    def _answers(self, pairs: Sequence[tuple[str, str]], device: Device) -> list[Labelled]:
+        data = {"question": [squeeze(q) for q, _ in pairs], "context": [c for _, c in pairs]}
+        task: Any = self.model.task
+        with self.model.predicting(device):
+            found = task.spans(self.model.model, self.model.head, data, device)
+        return [{"answer": _cut(c, span)} for (_, c), span in zip(pairs, found, strict=True)]
+
+    def _words(self, texts: Sequence[str], pretokenised: bool, device: Device) -> list[Labelled]:
+        sentences = [
+            (row, words)
+            for row, text in enumerate(texts)
+            for words in _sentences(text, pretokenised)
+            if words
+        ]
+        read = [[squeeze(texts[row][a:b]) for a, b in words] for row, words in sentences]
+        predicted = self.model.predict({"words": read}, device)
+        task = self.model.task
+        marks_spans = isinstance(task, Tagging) and task.metric == "span_f1"
+        results: list[Labelled] = [
+            {"words": [], "spans": []} if marks_spans else {"words": []} for _ in texts
+        ]
+        for (row, words), labels in zip(sentences, predicted, strict=True):
+            text, result = texts[row], results[row]
+            before = len(result["words"])
+            for word, label in zip(words, labels, strict=True):
+                found = {"label": label} if isinstance(task, Tagging) else _arc(label, before)
+                result["words"].append(_cut(text, word) | found)
+            for kind, first, end in spans(labels) if marks_spans else []:
+                span = words[first][0], words[end - 1][1]
+                result["spans"].append(_cut(text, span) | {"label": kind})
+        return results
+
+
+def load(folder: str | Path) -> Labeller:
+    """A model under `results/<study>/models/`, or any fine-tuned `transformers` folder."""
+    folder = Path(folder)
+    described = read_description(folder, "head") if has_part(folder, "head") else {}
+    if has_part(folder, "encoder") and described:
+        model, head = load_model({"encoder": folder}), None
+    elif (folder / "config.json").is_file() and (imported := _imported(folder)):
+        model, head, labels = imported
+        described = {"kind": head.kind, "labels": labels} | described
+    else:
+        raise UserError(
+            f"{folder} holds no fine-tuned model. A study's are in results/<study>/models/."
+        )
+    if "spec" in described:
+        task = read_task(folder)
+    else:
+        name = next(name for name, t in TASK_TYPES.items() if t.head_kind == described["kind"])
+        task = TASK_TYPES[name](TaskSpec(type=name), described["labels"])
+    loaded = TaskModel(model, task, head)
+    if head is None:
+        load_weights(loaded.head, folder, "head")
+    is_classifier = task.spec.type == "classification"
+    return Labeller(
+        loaded.eval(), described.get("paired") if is_classifier else task.spec.type == "qa"
+    )
+
+
+def _imported(folder: Path) -> tuple[Any, Any, list[str]] | None:
+    from lexgraft.models.pretrained import import_head, import_model
+
+    model = import_model(folder)
+    head = import_head(folder, model)
+    return (model, *head) if head else None
+
+
+def _sentences(text: str, pretokenised: bool) -> list[list[Span]]:
+    if pretokenised:
+        return [[word.span() for word in re.finditer(r"\S+", text)]]
+    splitter, sentences = word_splitter(TokenizerSettings()), list(split_sentences(text))
+    return [
+        [(start + a, start + b) for _, (a, b) in splitter.pre_tokenize_str(sentence)]
+        for sentence, start in zip(
+            sentences, accumulate(map(len, sentences), initial=0), strict=False
+        )
+    ]
+
+
+def _cut(text: str, span: Span) -> Labelled:
+    start, end = span
+    return {"text": text[start:end], "start": start, "end": end}
+
+
+def _arc(predicted: str, words_before: int) -> Labelled:
+    """Heads count the whole text's words from 1, and 0 is a root."""
+    head, _, relation = predicted.partition(":")
+    return {"head": int(head) and words_before + int(head), "label": relation}
