@@ -5,6 +5,7 @@ import pytest
 import torch
 from torch.nn import functional
 
+from lexgraft.models.dropout import dropout
 from lexgraft.training import softmax
 from lexgraft.training.batching import IGNORE
 from lexgraft.training.lm import lm_loss
@@ -130,3 +131,16 @@ def test_rounding_the_count_only_drops_the_last_few_targets(make_model, sentence
     assert whole.count > rounded.count == whole.count // 16 * 16 == len(rounded["wanted"])
     assert rounded["wanted"].equal(whole["wanted"][: rounded.count])
     assert rounded["ids"].equal(whole["ids"])
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5])
+def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
+    torch.manual_seed(0)
+    ones = torch.ones(499, 401, requires_grad=True)
+    dropped = dropout(ones, rate, training=True)
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
+    zero = (dropped == 0).flatten()
+    assert zero.float().mean().item() == pytest.approx(rate, abs=0.004)
+    assert (zero[1:] & zero[:-1]).float().mean().item() == pytest.approx(rate**2, abs=0.004)
+    assert torch.autograd.grad(dropped.sum(), ones)[0].equal(dropped)
+    assert dropout(ones, rate, training=False).equal(ones)

@@ -10,8 +10,8 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
+from lexgraft.models.dropout import dropout
 from lexgraft.models.families import FAMILIES
 
 
@@ -54,7 +54,7 @@ def _attend(attention: Any, heads: Tensor, given: dict[str, Any]) -> Tensor:
     scores = (keys @ queries.mT).float()
     if given["attention_mask"] is not None:
         scores = scores + given["attention_mask"].mT
-    weights = functional.dropout(
+    weights = dropout(
         scores.softmax(-2).to(values.dtype), attention.attention_dropout, attention.training
     )
     return (weights.mT @ values).transpose(1, 2).flatten(2)

@@ -35,7 +35,7 @@ class Body(nn.Module, ABC):
         self.load_state_dict(build_body(self.describe()).state_dict())
 
 
-def build_body(description: dict[str, Any]) -> Body:
+def build_body(description: dict[str, Any], draw_weights: bool = True) -> Body:
     # Imported here because `transformers` takes seconds to load and LSTM jobs do without it.
     if description["model_type"] == "lstm":
         from lexgraft.models.lstm import LstmBody
@@ -43,7 +43,7 @@ def build_body(description: dict[str, Any]) -> Body:
         return LstmBody(**description["config"])
     from lexgraft.models.transformer import TransformerBody
 
-    return TransformerBody.from_description(description)
+    return TransformerBody.from_description(description, draw_weights)
 
 
 def position_offset(network: Any) -> int:

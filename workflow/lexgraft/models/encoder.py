@@ -59,4 +59,5 @@ class Encoder(nn.Module):
 
     @classmethod
     def from_description(cls, description: dict[str, Any]) -> "Encoder":
-        return cls(**{**description, "body": build_body(description["body"])})
+        """With weights that are yet to be loaded."""
+        return cls(**{**description, "body": build_body(description["body"], draw_weights=False)})

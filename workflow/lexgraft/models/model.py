@@ -99,11 +99,3 @@ class Model(nn.Module):
         last = layer.get_submodule(family.feed_forward_out)
         until.enter_context(first.register_forward_pre_hook(gather))
         until.enter_context(last.register_forward_hook(scatter))
-
-
-def set_dropout(module: nn.Module, rate: float) -> None:
-    for part in module.modules():
-        if isinstance(part, nn.Dropout):
-            part.p = rate
-        elif isinstance(getattr(part, "attention_dropout", None), float):
-            part.attention_dropout = rate  # type: ignore[assignment]

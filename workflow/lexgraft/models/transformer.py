@@ -1,10 +1,12 @@
 """A `transformers` model as a body: its token table is taken out, and it reads embeddings."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
+from transformers.initialization import no_init_weights
 
 from lexgraft.models.attention import use_compact_attention
 from lexgraft.models.body import Body
@@ -32,9 +34,10 @@ class TransformerBody(Body):
         self.reads_types = getattr(config, "type_vocab_size", 0) > 1
 
     @classmethod
-    def from_description(cls, description: dict[str, Any]) -> "TransformerBody":
+    def from_description(cls, description: dict[str, Any], draw_weights: bool) -> "TransformerBody":
         config = AutoConfig.for_model(description["model_type"], **description["config"])
-        network = AutoModel.from_config(config, dtype=torch.float32, **attention_kernel())
+        with nullcontext() if draw_weights else no_init_weights():
+            network = AutoModel.from_config(config, dtype=torch.float32, **attention_kernel())
         return cls(network, description["causal"], description["max_length"])
 
     def describe(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from statistics import fmean
 import torch
 from torch import Tensor, nn
 
-from lexgraft.models.model import set_dropout
+from lexgraft.models.dropout import set_dropout
 from lexgraft.study.schema.training import Training
 from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch
