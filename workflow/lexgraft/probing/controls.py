@@ -1,7 +1,8 @@
 """What a probe's score is compared with: predictions that need no encoder, and control tasks."""
 
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from statistics import fmean, mode
 from typing import Any
 
@@ -10,6 +11,8 @@ from torch import Tensor
 
 from lexgraft.probing.examples import Examples, Task
 
+Key = tuple[str, ...]
+
 
 def majority(task: Task, words: list[str], by_word: bool) -> dict[str, Tensor]:
     """For dev and test, the commonest training label, or the mean value in a regression.
@@ -17,27 +20,33 @@ def majority(task: Task, words: list[str], by_word: bool) -> dict[str, Tensor]:
     With `by_word` it is that of the example's words. An unseen pair falls back on its second
     word, and an unseen word on the whole training set.
     """
-
-    def keys(examples: Examples) -> list[list[tuple[str, ...]]]:
-        spelt = (tuple(words[row] for row in rows) for rows in examples.rows.tolist())
-        return [list(dict.fromkeys([key, key[-1:], ()])) if by_word else [()] for key in spelt]
-
     train = task.splits["train"]
-    seen: dict[tuple[str, ...], list[Any]] = defaultdict(list)
-    for backoffs, target in zip(keys(train), train.targets.tolist(), strict=True):
-        for key in backoffs:
-            seen[key].append(target)
-    answers = {key: mode(found) if task.classes else fmean(found) for key, found in seen.items()}
-    return {
-        split: torch.tensor(
-            [
-                next(answers[key] for key in backoffs if key in answers)
-                for backoffs in keys(examples)
-            ]
+    targets = train.targets.tolist()
+    overall = mode(targets) if task.classes else fmean(targets)
+    predicted = {s: [overall] * len(part) for s, part in task.splits.items() if s != "train"}
+
+    def spelt(examples: Examples, last: int) -> Iterable[Key]:
+        columns = examples.rows.T[-last:].tolist()
+        return zip(*(map(words.__getitem__, column) for column in columns), strict=True)
+
+    for last in range(1, train.rows.shape[1] + 1) if by_word else ():
+        answers = (_commonest if task.classes else _means)(
+            zip(spelt(train, last), targets, strict=True)
         )
-        for split, examples in task.splits.items()
-        if split != "train"
-    }
+        for split, fallback in predicted.items():
+            predicted[split] = [*map(answers.get, spelt(task.splits[split], last), fallback)]
+    return {split: torch.tensor(values) for split, values in predicted.items()}
+
+
+def _commonest(seen: Iterable[tuple[Key, Any]]) -> dict[Key, Any]:
+    return dict(pair for pair, _ in reversed(Counter(seen).most_common()))
+
+
+def _means(seen: Iterable[tuple[Key, Any]]) -> dict[Key, Any]:
+    values = defaultdict(list)
+    for key, value in seen:
+        values[key].append(value)
+    return {key: fmean(found) for key, found in values.items()}
 
 
 def control_task(task: Task, words: list[str], seed: int) -> Task:

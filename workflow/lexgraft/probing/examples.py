@@ -6,15 +6,17 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
+from lexgraft.corpora.task_splits import shuffled
 from lexgraft.errors import UserError
 from lexgraft.study.names import hint
 from lexgraft.study.schema.probe_jobs import OnTasks, Scoring
 from lexgraft.study.schema.task_base import SPLITS
-from lexgraft.study.schema.tasks import TaggingTask
+from lexgraft.study.schema.tasks import tagging_metric
 from lexgraft.study.work import Work
 
 Record = dict[str, Any]
@@ -38,8 +40,10 @@ class Sentences:
             self.words += key
         return self.first_rows[key]
 
-    def training(self) -> list[tuple[str, ...]]:
-        return [key for key in self.first_rows if key not in self.held_out] or [*self.first_rows]
+    def training_rows(self) -> Tensor:
+        """The rows that no task holds out, or all if there are none."""
+        training = torch.tensor([key not in self.held_out for key in self.first_rows])
+        return (training | ~training.any()).repeat_interleave(self.bounds().diff()).nonzero()[:, 0]
 
     def bounds(self) -> Tensor:
         """Sentence i holds the rows from `bounds[i]` up to `bounds[i + 1]`."""
@@ -92,7 +96,9 @@ def read_tasks(work: Work, settings: OnTasks) -> tuple[dict[str, Task], Sentence
         if copies := _remove_held_out(records):
             reason = f"training sentences of {name} that are also in dev or test"
             work.facts.setdefault("dropped", {})[reason] = copies
-        tasks[name] = _task(name, records, scoring, sentences)
+        if settings.train_words:
+            records["train"] = _sample(records["train"], settings.train_words)
+        tasks[name] = build_task(name, records, scoring, sentences)
     return tasks, sentences
 
 
@@ -116,7 +122,14 @@ def _remove_held_out(records: dict[str, list[Record]]) -> int:
     return before - len(records["train"])
 
 
-def _task(
+def _sample(records: list[Record], words: int) -> list[Record]:
+    """The draw goes by the text, so tasks on one corpus take the same sentences."""
+    drawn = sorted(records, key=lambda record: shuffled(" ".join(record["words"]), 0))
+    totals = accumulate(sum(map(len, _texts(record))) for record in drawn)
+    return drawn[: max(1, sum(total <= words for total in totals))]
+
+
+def build_task(
     name: str, records: dict[str, list[Record]], scoring: Scoring, sentences: Sentences
 ) -> Task:
     numbers: dict[str, int] = {}
@@ -136,7 +149,10 @@ def _task(
         if not found:
             reason = " outside the sentences of dev and test" if split == "train" else ""
             raise UserError(f"tasks.{name}: the {split} data has no label{reason}")
-        splits[split] = Examples(*map(torch.tensor, zip(*found, strict=True)))
+        stands_on, targets, owners = (
+            torch.from_numpy(np.array(c)) for c in zip(*found, strict=True)
+        )
+        splits[split] = Examples(stands_on, targets if numbers else targets.float(), owners)
         if split == "train":
             classes = len(numbers)
         else:
@@ -147,10 +163,8 @@ def _task(
             f"tasks.{name}.positive_label: `{scoring.positive_label}` is not in the training data. "
             + hint(str(scoring.positive_label), labels[:classes])
         )
-    tagging = TaggingTask.model_construct(**scoring.model_dump())
-    return Task(
-        splits, tagging.metric_for(labels[:classes]), labels, classes, scoring.positive_label
-    )
+    metric = tagging_metric(scoring.metric, scoring.positive_label, labels[:classes])
+    return Task(splits, metric, labels, classes, scoring.positive_label)
 
 
 def _targets(record: Record, sentences: Sentences) -> list[tuple[tuple[int, ...], Any]]:

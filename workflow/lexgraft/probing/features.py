@@ -2,14 +2,14 @@
 
 import logging
 import math
-import random
+import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from lexgraft.models.model import Model
 from lexgraft.models.words import word_windows
@@ -20,7 +20,7 @@ from lexgraft.training.device import Device
 log = logging.getLogger(__name__)
 
 IN_MEMORY_BYTES = 2**30
-SAMPLED_SENTENCES = 300
+SAMPLED_ROWS = 10_000
 
 
 def allocate(shape: Sequence[int], dtype: torch.dtype, folder: Path) -> Tensor:
@@ -30,8 +30,23 @@ def allocate(shape: Sequence[int], dtype: torch.dtype, folder: Path) -> Tensor:
         return torch.empty(tuple(shape), dtype=dtype)
     log.info("mapping %.1f GB of features from %s", size / 1e9, folder)
     with tempfile.TemporaryFile(dir=folder) as file:
+        # A full disk is an error here, and would be a bus error later.
+        if hasattr(os, "posix_fallocate"):
+            os.posix_fallocate(file.fileno(), 0, size)
         mapped = np.memmap(file, np.uint8, "w+", shape=size)
     return torch.from_numpy(mapped).view(dtype).view(*shape)
+
+
+def prepare_for_encoding(model: Model, device: Device) -> None:
+    """Cast matrices once, not for every batch, and fuse GPT-2's activation."""
+    body = model.encoder.body
+    if body.model_type == "lstm":
+        return
+    for name, part in list(body.named_modules()):
+        if isinstance(part, nn.Linear) or type(part).__name__ == "Conv1D":
+            part.to(device.dtype)
+        elif type(part).__name__ == "NewGELUActivation":
+            body.set_submodule(name, nn.GELU(approximate="tanh"))
 
 
 @torch.no_grad()
@@ -72,49 +87,52 @@ def states_at(layers: list[Tensor], positions: Tensor) -> Tensor:
     return torch.stack([layer.flatten(0, 1).index_select(0, positions).float() for layer in layers])
 
 
-def moments(sample: Tensor) -> tuple[Tensor, Tensor]:
-    """The mean and deviation that standardise each dimension of [layers, words, width].
+def word_features(
+    model: Model,
+    device: Device,
+    sentences: Sentences,
+    subword: str,
+    folder: Path,
+    dtype: torch.dtype = torch.float32,
+    layers: list[int] | None = None,
+) -> Tensor:
+    """[layers, rows, width] as the model gives them, of the chosen layers or all."""
+    prepare_for_encoding(model, device)
+    features = None
+    for rows, vectors in word_vectors(model, device, list(sentences.first_rows), subword):
+        vectors = vectors[layers or slice(None)].to("cpu", dtype)
+        if features is None:
+            shape = (len(vectors), len(sentences.words), vectors.shape[2])
+            features = allocate(shape, dtype, folder)
+        features.index_copy_(1, rows, vectors)
+    assert features is not None
+    return features
+
+
+def standardise(features: Tensor, training_rows: Tensor) -> Tensor:
+    """Give each dimension mean 0 and deviation 1 on the training rows, in place.
 
     Layers differ in scale a hundredfold, and one learning rate has to suit them all. A linear
     probe can express the same functions before and after.
     """
-    deviation, mean = torch.std_mean(sample, dim=1, keepdim=True, correction=0)
-    # A dimension that hardly varies in the sample must not blow up outside it.
-    return mean, deviation + 0.01 * deviation.mean(2, keepdim=True) + 1e-12
+    sample = training_rows[:: math.ceil(len(training_rows) / SAMPLED_ROWS)]
+    for layer in features:
+        centred = layer.index_select(0, sample).float()
+        mean = centred.mean(0)
+        deviation = centred.sub_(mean).square_().mean(0).sqrt()
+        # A dimension that hardly varies in the sample must not blow up outside it.
+        scale = 1 / (deviation + (0.01 * float(deviation.mean()) or 1))
+        for part in layer.split(256):
+            part.copy_(part.float().sub_(mean).mul_(scale))
+    return features
 
 
 def encode(
     model: Model, device: Device, sentences: Sentences, subword: str, folder: Path
 ) -> Tensor:
     """Standardised features by row, in bf16: half the memory, and every layer's range."""
-    training = sentences.training()
-    sample = random.Random(0).sample(training, min(len(training), SAMPLED_SENTENCES))
-    batches = word_vectors(model, device, sample, subword)
-    mean, deviation = moments(torch.cat([vectors for _, vectors in batches], dim=1))
-    features = allocate((len(mean), len(sentences.words), mean.shape[2]), torch.bfloat16, folder)
-    for rows, vectors in word_vectors(model, device, list(sentences.first_rows), subword):
-        features.index_copy_(1, rows, vectors.sub_(mean).div_(deviation).to("cpu", torch.bfloat16))
-    return features
-
-
-def raw_features(
-    model: Model,
-    device: Device,
-    sentences: Sentences,
-    subword: str,
-    folder: Path,
-    layers: list[int] | None = None,
-) -> Tensor:
-    """Features by row as the model gives them, of the chosen layers or all."""
-    features = None
-    for rows, vectors in word_vectors(model, device, list(sentences.first_rows), subword):
-        vectors = vectors[layers or slice(None)].cpu()
-        if features is None:
-            shape = (len(vectors), len(sentences.words), vectors.shape[2])
-            features = allocate(shape, torch.float32, folder)
-        features.index_copy_(1, rows, vectors)
-    assert features is not None
-    return features
+    features = word_features(model, device, sentences, subword, folder, torch.bfloat16)
+    return standardise(features, sentences.training_rows())
 
 
 def near_device(features: Tensor, device: Device) -> Tensor:

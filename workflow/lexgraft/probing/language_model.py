@@ -1,6 +1,5 @@
 """Features and targets for a linear language model on every layer."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from torch import Tensor
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.probing.examples import Examples, Task
-from lexgraft.probing.features import allocate, moments, states_at
+from lexgraft.probing.features import allocate, prepare_for_encoding, standardise, states_at
 from lexgraft.study.schema.probes import Prediction
 from lexgraft.training import batching
 from lexgraft.training.device import Device
@@ -20,7 +19,6 @@ from lexgraft.training.lm_data import Sentences, scoring_examples
 SHARES = {"train": 1, "dev": 0.2, "test": 0.2}
 # A sample is drawn from this many row groups at most, spread over the corpus.
 GROUPS = 64
-SAMPLED_TARGETS = 5000
 
 
 def prediction_task(
@@ -35,11 +33,7 @@ def prediction_task(
     if not all(sizes):
         raise UserError("The language's text is too short for a language-model probe.")
     features, tokens = _encode(model, device, list(samples.values()), sum(sizes), folder)
-    mean, deviation = moments(
-        features[:, : sizes[0] : math.ceil(sizes[0] / SAMPLED_TARGETS)].float()
-    )
-    for part in features.split(1024, dim=1):
-        part.copy_((part - mean) / deviation)
+    standardise(features, torch.arange(sizes[0]))
 
     counts = tokens[: sizes[0]].bincount(minlength=int(tokens.max()) + 1)
     common = counts.argsort(descending=True, stable=True)[: settings.vocab_size]
@@ -67,6 +61,7 @@ def _sample(corpus: Path, split: str, tokens: int) -> Sentences:
 def _encode(
     model: Model, device: Device, samples: list[batching.Examples], size: int, folder: Path
 ) -> tuple[Tensor, Tensor]:
+    prepare_for_encoding(model, device)
     features = None
     tokens = torch.empty(size, dtype=torch.long)
     done = 0

@@ -5,7 +5,7 @@ import pyarrow.parquet as pq
 from safetensors.torch import save_file
 
 from lexgraft.probing.examples import Sentences, read_records
-from lexgraft.probing.features import raw_features
+from lexgraft.probing.features import word_features
 from lexgraft.probing.subject import load_subject
 from lexgraft.study.schema.probe_jobs import ExportJob
 from lexgraft.study.work import Work
@@ -30,8 +30,8 @@ def run(work: Work) -> None:
     ]
     pq.write_table(pa.Table.from_pylist(index), work.output / "sentences.parquet")
     model, device, _ = load_subject(work, settings)
-    features = raw_features(
-        model, device, sentences, settings.subword, work.scratch, settings.layers
+    features = word_features(
+        model, device, sentences, settings.subword, work.scratch, layers=settings.layers
     )
     for layer, vectors in zip(settings.layers or range(len(features)), features, strict=True):
         save_file({"features": vectors.clone()}, work.output / f"layer-{layer}.safetensors")

@@ -5,7 +5,7 @@ from functools import partial
 import torch
 
 from lexgraft.probing.examples import read_tasks
-from lexgraft.probing.features import raw_features
+from lexgraft.probing.features import word_features
 from lexgraft.probing.scoring import Rows, main_score, score
 from lexgraft.probing.subject import load_subject
 from lexgraft.study.schema.probe_jobs import SimilarityJob
@@ -16,7 +16,7 @@ def run(work: Work) -> None:
     settings = work.settings(SimilarityJob)
     tasks, sentences = read_tasks(work, settings)
     model, device, record = load_subject(work, settings)
-    features = raw_features(model, device, sentences, settings.subword, work.scratch)
+    features = word_features(model, device, sentences, settings.subword, work.scratch)
     for name, task in tasks.items():
         scores = {}
         for split in sorted(task.splits.keys() - {"train"}):

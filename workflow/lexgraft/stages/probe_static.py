@@ -12,7 +12,7 @@ from lexgraft.initialisers.static_vectors import static_vectors
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_pieces
 from lexgraft.probing.examples import read_tasks
-from lexgraft.probing.features import moments
+from lexgraft.probing.features import standardise
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.layers import probe_code_length, probe_one
 from lexgraft.probing.scoring import Rows
@@ -33,10 +33,7 @@ def run(work: Work) -> None:
     features, unknown = lookup_features(words, vectors)
     if unknown:
         work.facts["warnings"] = [f"{unknown:,} of {len(words):,} words have no static vector."]
-    mean, deviation = moments(
-        lookup_features([w for s in sentences.training() for w in s], vectors)[0]
-    )
-    features = ((features - mean) / deviation).to(torch.bfloat16)
+    features = standardise(features, sentences.training_rows()).to(torch.bfloat16)
     device = Device.detect()
     work.facts.update(device.facts)
     fitter = Fitter(features, sentences.bounds(), settings, seed, device)

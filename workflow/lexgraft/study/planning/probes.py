@@ -127,7 +127,9 @@ class _Run:
                 "probe_layers", settings.model_copy(update=changes), group.labels, inputs, cost
             )
         if conditions := sorted({"majority", "word-majority"} & set(controls)):
-            majority = jobs.MajorityJob(tasks=group.scoring, conditions=conditions)
+            majority = job_settings(
+                jobs.MajorityJob, probe, tasks=group.scoring, conditions=conditions
+            )
             self._add("probe_majority", majority, group.labels, group.inputs, Cost())
         if "static" in controls:
             self._add_static(group)

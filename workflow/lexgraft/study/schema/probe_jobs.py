@@ -28,6 +28,7 @@ class Scoring(Settings):
 class OnTasks(Settings):
     tasks: dict[str, Scoring]
     """By name. A task's data is the input `task:<name>`."""
+    train_words: int | None = None
 
 
 class LayerJob(OnModel, OnTasks, Fitting):

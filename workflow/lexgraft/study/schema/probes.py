@@ -60,6 +60,9 @@ class LayerProbe(TaskProbe, Fitting):
     """The kind of probe. This one is the default."""
     subword: Subword = "last"
     """Which of a word's subwords stands for it."""
+    train_words: int | None = Field(None, ge=1)
+    """Train on a sample of each task's sentences with at most this many words, the same for every
+    model and control. Dev and test stay whole."""
     scalar_mix: bool = False
     """Also train a classifier on a learned, weighted mean of the layers."""
     controls: Annotated[list[Control], *Listed] = ["majority", "word-majority"]
