@@ -1,0 +1,83 @@
+"""Real tokens a second in the stages pretrain and embed, and their share of the machine's peak."""
+
+import time
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmarks.measuring import Row, alone, final, row, run_ours
+from benchmarks.trainers import Peer, train_language_model
+from lexgraft.study.schema.encoders import PretrainSettings
+from lexgraft.training.device import Device
+
+PUBLISHED = {"heads": 4, "feed_forward": 600, "positions": "absolute", "optimiser": "adamw"}
+# By width: the vocabulary, the settings, and a budget that takes two cores some six seconds.
+SIZES = {128: (4000, {}, 260_000), 300: (16_000, PUBLISHED, 60_000)}
+GPU_BUDGET_FACTOR = 30
+UNIT = "tokens a second"
+
+
+def compare(_data: Path, folder: Path) -> Iterator[Row]:
+    bf16 = alone(_has_bf16)
+    for stage, objective, width in product(("pretrain", "embed"), ("causal", "masked"), SIZES):
+        yield from _case(stage, objective, width, bf16, folder)
+    if bf16:
+        for width in SIZES:
+            yield from _case("pretrain", "causal", width, False, folder / "fp32")
+
+
+def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> Iterator[Row]:
+    types, shape, tokens = SIZES[width]
+    tokens = tokens * (GPU_BUDGET_FACTOR if torch.cuda.is_available() else 1) // (1 if bf16 else 3)
+    encoder = {"objective": objective, "width": width, "tokens": tokens, **shape}
+    precision = "bf16" if bf16 else "fp32"
+    case = f"{objective}, width {width}, {precision}"
+    study = run_ours(_config(stage, encoder, types), folder, precision)
+    ours = final(study, stage, "tokens_per_second")
+    corpus = study.artifact("corpus", "generate")
+    settings = PretrainSettings(**encoder)
+    for peer, share in ((Peer(False), 8 if bf16 else 3), (Peer(True, bf16), 2)):
+        shorter = settings.model_copy(update={"tokens": tokens // share})
+        seen, seconds, _ = alone(train_language_model, peer, shorter, corpus, stage == "embed")
+        yield row(stage, peer.name, case, UNIT, ours, seen / seconds)
+    if width == 300:
+        flops = _flops_per_token(settings, types, stage == "embed")
+        yield row(stage, "peak", case, "GFLOP/s", ours * flops / 1e9, alone(_peak, bf16) / 1e9)
+
+
+def _config(stage: str, encoder: dict[str, Any], types: int) -> dict[str, Any]:
+    sizes = {"sentences": 500_000, "dev_sentences": 10, "test_sentences": 10}
+    config = {"languages": {"text": {"generator": "zipf", "vocab_size": types, **sizes}}}
+    budget = {"language": "text", "tokens": encoder["tokens"], "evaluations": 1}
+    if stage == "pretrain":
+        return config | {"encoders": {"body": encoder | budget}}
+    return config | {
+        "encoders": {"body": encoder | {"tokens": 0}},
+        "embeddings": {"new": {"encoders": ["body"], "init": "random", **budget}},
+    }
+
+
+def _flops_per_token(settings: PretrainSettings, types: int, frozen: bool) -> float:
+    """The body's matrices, and the output layer where there is a target. Attention is left out."""
+    targets = settings.mask_rate if settings.objective == "masked" else 1
+    return (4 if frozen else 6) * settings.parameters + 6 * targets * types * settings.width
+
+
+def _has_bf16() -> bool:
+    return Device.detect().bf16
+
+
+def _peak(bf16: bool) -> float:
+    """The best of several products of large square matrices."""
+    place = Device.detect().place
+    size = 8192 if place.type == "cuda" else 2048
+    matrix = torch.randn(size, size).to(place, torch.bfloat16 if bf16 else torch.float32)
+    times = []
+    for _ in range(6):
+        start = time.monotonic()
+        (matrix @ matrix)[0, 0].item()
+        times.append(time.monotonic() - start)
+    return 2 * size**3 / min(times)

@@ -1,0 +1,86 @@
+"""Fine-tuning DistilBERT on word classes, and scoring with it as the stage swap does."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from transformers import (
+    AutoModelForTokenClassification,
+    AutoTokenizer,
+    DataCollatorForTokenClassification,
+    Trainer,
+)
+
+from benchmarks.measuring import Row, alone, final, row, run_ours
+from benchmarks.trainers import Example, Peer, batch_size, count_tokens, seconds_to_train
+from lexgraft.running.process import keep_freed_memory
+from lexgraft.tasks.scoring import read_task_split
+from lexgraft.tasks.task_model import TaskModel
+from lexgraft.training.device import Device
+
+MODEL = "distilbert/distilbert-base-uncased"
+# The treebank's dev set, some 30,000 tokens, serves as one pass of training data.
+TREEBANK = "ud/UD_English-EWT/en_ewt-ud-dev.conllu"
+TOKENS = 30_000
+BATCH_TOKENS = 1024
+
+
+def compare(data: Path, folder: Path) -> Iterator[Row]:
+    tuning = {"tokens": TOKENS, "batch_tokens": BATCH_TOKENS, "evaluations": 1}
+    config = {
+        "data_dir": str(data),
+        "sources": ["ud"],
+        "tasks": {"pos": {"type": "tagging", "data": {"en": {"train": TREEBANK}}}},
+        "encoders": {"body": {"pretrained": MODEL, "language": "en"}},
+        "finetuning": {"tagger": {"encoders": ["body"], "task": "pos", **tuning}},
+    }
+    study = run_ours(config, folder)
+    tuned = study.artifact("finetune")
+    sentences = read_task_split(study.artifact("corpus", "task_data"), "train")
+    peer = Peer(True, Device.detect().bf16)
+    ours, theirs = final(study, "finetune", "tokens_per_second"), alone(_train, peer, sentences)
+    yield row("finetune", peer.name, "DistilBERT", "tokens a second", ours, theirs)
+    ours, theirs = alone(_our_scoring, tuned, sentences), alone(_their_scoring, peer, sentences)
+    yield row("swap", peer.name, "DistilBERT, scoring", "seconds", ours, theirs)
+
+
+def _peer(peer: Peer, sentences: Any) -> tuple[Trainer, list[Example]]:
+    labels = sorted({label for labels in sentences["labels"] for label in labels})
+    tokenizer = AutoTokenizer.from_pretrained(MODEL)
+    encoded = tokenizer(sentences["words"], is_split_into_words=True)
+    examples = []
+    for index, gold in enumerate(sentences["labels"]):
+        words = encoded.word_ids(index)
+        firsts = [
+            -100 if word in (None, before) else labels.index(gold[word])
+            for before, word in zip([None, *words], words, strict=False)
+        ]
+        examples.append({"input_ids": encoded["input_ids"][index], "labels": firsts})
+    model = AutoModelForTokenClassification.from_pretrained(
+        MODEL, num_labels=len(labels), **peer.model_options
+    )
+    model.get_input_embeddings().requires_grad_(False)
+    collate = DataCollatorForTokenClassification(tokenizer)
+    return peer.trainer(model, collate, batch_size(examples, BATCH_TOKENS)), examples
+
+
+def _train(peer: Peer, sentences: Any) -> float:
+    trainer, examples = _peer(peer, sentences)
+    return count_tokens(examples) / seconds_to_train(trainer, examples)
+
+
+def _their_scoring(peer: Peer, sentences: Any) -> float:
+    trainer, examples = _peer(peer, sentences)
+    start = time.monotonic()
+    trainer.predict(examples)
+    return time.monotonic() - start
+
+
+def _our_scoring(folder: Path, sentences: Any) -> float:
+    keep_freed_memory()
+    device = Device.detect()
+    model = TaskModel.load({"encoder": folder}).to(device.place)
+    start = time.monotonic()
+    model.predict(sentences, device)
+    return time.monotonic() - start

@@ -1,0 +1,147 @@
+"""The peers: transformers' Trainer as its examples set it up, and tuned for this hardware."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+import torch
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForMaskedLM,
+    DataCollatorForLanguageModeling,
+    PreTrainedTokenizerFast,
+    Trainer,
+    TrainerCallback,
+    TrainingArguments,
+)
+from transformers.trainer_callback import PrinterCallback
+
+from lexgraft.corpora.special_tokens import SPECIAL_IDS
+from lexgraft.models.building import describe_body
+from lexgraft.models.dropout import set_dropout
+from lexgraft.models.transformer import attention_kernel
+from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.study.schema.encoders import PretrainSettings
+
+Example = dict[str, list[int]]
+
+
+@dataclass(frozen=True)
+class Peer:
+    tuned: bool
+    bf16: bool = False
+
+    @property
+    def name(self) -> str:
+        return "trainer-tuned" if self.tuned else "trainer"
+
+    @property
+    def model_options(self) -> dict[str, str]:
+        return attention_kernel() if self.tuned else {}
+
+    def trainer(self, model: Any, collate: Callable[..., Any], size: int, **given: Any) -> Trainer:
+        tuning = {"train_sampling_strategy": "group_by_length", "optim": "adamw_torch_fused"}
+        arguments = TrainingArguments(
+            tempfile.gettempdir(),
+            per_device_train_batch_size=size,
+            per_device_eval_batch_size=size,
+            bf16=self.bf16,
+            use_cpu=not torch.cuda.is_available(),
+            save_strategy="no",
+            logging_strategy="no",
+            disable_tqdm=True,
+            **(tuning if self.tuned else {}),
+            **given,
+        )
+        trainer = Trainer(model, arguments, collate)
+        trainer.remove_callback(PrinterCallback)
+        return trainer
+
+
+class Clock(TrainerCallback):
+    """Leaves out the Trainer's set-up, which a long run would not notice."""
+
+    def on_step_begin(self, *_arguments: Any, **_others: Any) -> None:
+        self.started = getattr(self, "started", time.monotonic())
+
+    def on_step_end(self, *_arguments: Any, **_others: Any) -> None:
+        self.seconds = time.monotonic() - self.started
+
+
+def seconds_to_train(trainer: Trainer, examples: list[Example]) -> float:
+    """One pass."""
+    clock = Clock()
+    trainer.add_callback(clock)
+    trainer.train_dataset, trainer.args.num_train_epochs = examples, 1
+    trainer.train()
+    return clock.seconds
+
+
+def count_tokens(examples: list[Example]) -> int:
+    return sum(len(example["input_ids"]) for example in examples)
+
+
+def batch_size(examples: list[Example], batch_tokens: int) -> int:
+    """As many real tokens in an update, on average, as ours have."""
+    return round(batch_tokens * len(examples) / count_tokens(examples))
+
+
+def train_language_model(
+    peer: Peer, settings: PretrainSettings, corpus: Path, frozen: bool = False, score: bool = False
+) -> tuple[int, float, float | None]:
+    """Real tokens, seconds and dev loss, for our body with a tied table on our token ids."""
+    torch.manual_seed(0)
+    vocabulary, masked = Vocabulary.of_corpus(corpus), settings.objective == "masked"
+    body = describe_body(settings)
+    tied = {"vocab_size": vocabulary.size, "tie_word_embeddings": True, "use_cache": False}
+    config = AutoConfig.for_model(body["model_type"], **body["config"] | tied)
+    kind = AutoModelForMaskedLM if masked else AutoModelForCausalLM
+    model = kind.from_config(config, **peer.model_options)
+    set_dropout(model, settings.dropout)
+    model.requires_grad_(not frozen).get_input_embeddings().requires_grad_(True)
+    specials = {
+        f"{role}_token": vocabulary.tokenizer.id_to_token(i) for role, i in SPECIAL_IDS.items()
+    }
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=vocabulary.tokenizer, **specials)
+    collate = DataCollatorForLanguageModeling(tokenizer, masked, mlm_probability=settings.mask_rate)
+    examples = _sentences(corpus, "train", settings.tokens)
+    trainer = peer.trainer(
+        model,
+        collate,
+        batch_size(examples, settings.batch_tokens),
+        learning_rate=settings.learning_rate or 1e-3,
+        warmup_steps=settings.warmup,
+        adam_beta2=0.98,
+    )
+    seconds = seconds_to_train(trainer, examples)
+    # Our causal examples do not read their last token, so it is not counted for the peer either.
+    tokens = count_tokens(examples) - (0 if masked else len(examples))
+    return tokens, seconds, _dev_loss(model, collate, corpus) if score else None
+
+
+def _sentences(corpus: Path, split: str, tokens: int | None = None) -> list[Example]:
+    """All of them once, or passes over them until there are `tokens`."""
+    rows = pq.read_table(corpus / f"{split}.parquet")["ids"].to_pylist()
+    framed = [{"input_ids": [SPECIAL_IDS["cls"], *ids, SPECIAL_IDS["sep"]]} for ids in rows]
+    if tokens is None:
+        return framed
+    wanted = round(tokens * len(framed) / (count_tokens(framed) - len(framed)))
+    order = torch.randperm(len(framed)).tolist()
+    return [framed[order[index % len(order)]] for index in range(wanted)]
+
+
+@torch.no_grad()
+def _dev_loss(model: Any, collate: Callable[..., Any], corpus: Path) -> float:
+    examples = sorted(_sentences(corpus, "dev"), key=lambda example: len(example["input_ids"]))
+    nats = targets = 0.0
+    for start in range(0, len(examples), 32):
+        batch = collate(examples[start : start + 32]).to(model.device)
+        count = int((batch["labels"][:, 1:] != -100).sum())
+        nats += count * float(model.eval()(**batch).loss)
+        targets += count
+    return nats / targets
