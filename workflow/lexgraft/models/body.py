@@ -16,6 +16,8 @@ class Body(nn.Module, ABC):
     max_length: int
     causal: bool
     reads_types: bool = False
+    two_way: bool = False
+    """Whether only the first half of each state is causal, and the second reads backwards."""
 
     @abstractmethod
     def forward(
@@ -41,6 +43,10 @@ def build_body(description: dict[str, Any], draw_weights: bool = True) -> Body:
         from lexgraft.models.lstm import LstmBody
 
         return LstmBody(**description["config"])
+    if description["model_type"] == "elmo":
+        from lexgraft.models.elmo import ElmoBody
+
+        return ElmoBody(**description["config"])
     from lexgraft.models.transformer import TransformerBody
 
     return TransformerBody.from_description(description, draw_weights)

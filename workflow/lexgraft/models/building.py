@@ -17,7 +17,13 @@ ROTARY_BASE = 1000.0
 
 def new_encoder(shape: Architecture) -> Encoder:
     body = build_body(describe_body(shape))
-    encoder = Encoder(body, dict(SPECIAL_IDS), shape.width, next_sentence=shape.next_sentence)
+    encoder = Encoder(
+        body,
+        dict(SPECIAL_IDS),
+        shape.width,
+        tied=not body.two_way,
+        next_sentence=shape.next_sentence,
+    )
     torch.nn.init.normal_(encoder.specials, std=START_DEVIATION)
     return encoder
 
@@ -29,6 +35,9 @@ def describe_body(shape: Architecture) -> dict[str, Any]:
         hidden = matched_hidden(shape.width, shape.layers, causal, shape.parameters)
         config = {"width": shape.width, "hidden": hidden, "depth": shape.layers, **common}
         return {"model_type": "lstm", "config": config}
+    if shape.architecture == "elmo":
+        config = {"width": shape.width, "hidden": shape.feed_forward, "depth": shape.layers}
+        return {"model_type": "elmo", "config": config | {"max_length": shape.max_length}}
     model_type, config = _transformer(shape)
     config |= {
         "vocab_size": FIRST_WORD_ID,

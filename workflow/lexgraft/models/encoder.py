@@ -44,6 +44,8 @@ class Encoder(nn.Module):
 
     def before_output(self, states: Tensor) -> Tensor:
         """What the output table is multiplied with, for a matrix of hidden states."""
+        if self.body.two_way:
+            return states[:, : self.specials.shape[1]]
         return states if self.transform is None else self.transform(states[None])[0]
 
     def describe(self) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from torch.nn import functional
 from lexgraft.errors import UserError
 from lexgraft.models.adapters import Adapters
 from lexgraft.models.body import position_offset
+from lexgraft.models.characters import Characters
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.vocabulary import Vocabulary
 
@@ -32,6 +33,7 @@ class Lexicon(nn.Module):
         size: int | None = None,
         own_weights: Sequence[str] = (),
         adapters: int | None = None,
+        characters: bool = False,
     ) -> None:
         super().__init__()
         self.vocabulary = vocabulary
@@ -45,6 +47,10 @@ class Lexicon(nn.Module):
             encoder.body.get_parameter(name).detach().clone() for name in own_weights
         )
         self.adapters = Adapters(encoder.body, adapters) if adapters else None
+        self.characters = Characters(vocabulary, shape[1], START_DEVIATION) if characters else None
+        if characters:
+            # Such rows are never trained. They are saved for the stages that read a table.
+            self.register_state_dict_pre_hook(lambda own, *_: own.characters.write_rows(own.rows))
         slots = torch.full((shape[0],), -1)
         for role, token in vocabulary.special_ids.items():
             slots[token] = encoder.special_slots[role]
@@ -58,7 +64,8 @@ class Lexicon(nn.Module):
     def embed(self, ids: Tensor, specials: Tensor) -> Tensor:
         slots = self.slots[ids]
         special = functional.embedding(slots.clamp(min=0), specials)
-        return torch.where(slots[..., None] >= 0, special, functional.embedding(ids, self.rows))
+        rows = self.characters(ids) if self.characters else functional.embedding(ids, self.rows)
+        return torch.where(slots[..., None] >= 0, special, rows)
 
     def with_specials(self, rows: Tensor, specials: Tensor) -> Tensor:
         return rows.index_copy(0, self.special_ids, specials[self.slots[self.special_ids]])
@@ -82,6 +89,7 @@ class Lexicon(nn.Module):
             "size": len(self.rows),
             "own_weights": self.own_names,
             "adapters": self.adapters.bottleneck if self.adapters else None,
+            "characters": self.characters is not None,
         }
 
 

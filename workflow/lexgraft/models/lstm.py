@@ -49,7 +49,7 @@ class LstmBody(Body):
                 below = self.network.dropout(states[-1])
                 outputs = [layer[0](below)[0]]
                 if not self.causal:
-                    outputs.append(_reverse(layer[1](_reverse(below, mask))[0], mask))
+                    outputs.append(reverse_tokens(layer[1](reverse_tokens(below, mask))[0], mask))
                 states.append(torch.cat(outputs, dim=-1))
         if not all_layers:
             projected = self.network.projection(self.network.dropout(states[-1]))
@@ -59,7 +59,7 @@ class LstmBody(Body):
         return [functional.pad(state, (0, widest - state.shape[-1])) for state in states]
 
 
-def _reverse(states: Tensor, mask: Tensor | None) -> Tensor:
+def reverse_tokens(states: Tensor, mask: Tensor | None) -> Tensor:
     """Reverse each row's real tokens, and leave its padding on the right."""
     if mask is None:
         return states.flip(1)

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from lexgraft.models.model import Model
 from lexgraft.models.words import word_windows
 from lexgraft.probing.examples import Sentences
+from lexgraft.probing.new_words import reading_all
 from lexgraft.training.batching import Examples
 from lexgraft.training.device import Device
 
@@ -97,6 +98,7 @@ def word_features(
     layers: list[int] | None = None,
 ) -> Tensor:
     """[layers, rows, width] as the model gives them, of the chosen layers or all."""
+    model = reading_all(model, sentences.words)
     prepare_for_encoding(model, device)
     features = None
     for rows, vectors in word_vectors(model, device, list(sentences.first_rows), subword):

@@ -69,6 +69,9 @@ def _encode(
         batch = batch.to(device.place)
         with device.autocast():
             states = states_at(model.all_hidden(*batch.inputs), batch["positions"])
+        if model.encoder.body.two_way:
+            # The backward half has seen the next token.
+            states = states.chunk(2, dim=2)[0]
         layers, count, width = states.shape
         if features is None:
             features = allocate((layers, size, width), torch.bfloat16, folder)

@@ -89,7 +89,8 @@ def _trainable_model(work: Work, settings: FinetuneJob) -> Model:
     if settings.adapters:
         encoder.adapters = Adapters(encoder.body, settings.adapters)
     if settings.lexicon == "new":
-        lexicon = Lexicon(new_vocabulary(work.inputs["corpus"], model.vocabulary, encoder), encoder)
+        vocabulary = new_vocabulary(work.inputs["corpus"], model.vocabulary, encoder)
+        lexicon = Lexicon(vocabulary, encoder, characters=encoder.body.two_way)
         lexicon.draw_rows()
         return Model(encoder, lexicon)
     model.lexicon.requires_grad_(False)

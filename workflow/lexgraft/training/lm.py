@@ -22,6 +22,7 @@ from lexgraft.training.lm_data import read_split, scoring_examples, training_bat
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
 from lexgraft.training.softmax import row_chunks, sampled_cross_entropy, summed_cross_entropy
 from lexgraft.training.state import Progress
+from lexgraft.training.two_way import both_directions
 
 # Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
 SMALLEST_CURVE_SAMPLE = 4000
@@ -58,7 +59,10 @@ class Source:
 
 def lm_loss(model: Model, batch: Batch, negatives: int | None = None) -> Tensor:
     positions, classify = batch["positions"], model.encoder.next_sentence
-    if classify is None:
+    wanted, count = batch["wanted"], batch.count
+    if model.encoder.body.two_way:
+        (states, wanted), count, loss = both_directions(model, batch), 2 * count, 0
+    elif classify is None:
         states, loss = model.hidden_at(positions, *batch.inputs), 0
     else:
         hidden = model.hidden(*batch.inputs)
@@ -66,10 +70,10 @@ def lm_loss(model: Model, batch: Batch, negatives: int | None = None) -> Tensor:
         loss = functional.cross_entropy(classify(hidden[:, 0]), batch["follows"], reduction="sum")
     output = model.encoder.before_output(states), model.output_table(), model.lexicon.bias
     if negatives:
-        total = sampled_cross_entropy(*output, batch["wanted"], negatives)
+        total = sampled_cross_entropy(*output, wanted, negatives)
     else:
-        total = summed_cross_entropy(*output, batch["wanted"])
-    return total / batch.count + loss / batch.size
+        total = summed_cross_entropy(*output, wanted)
+    return total / count + loss / batch.size
 
 
 @dataclass(frozen=True)
