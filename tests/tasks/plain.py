@@ -34,16 +34,23 @@ def classes(folder, texts):
 
 
 @torch.no_grad()
-def answers(folder, pairs):
-    """By trying every span of a context that fits into one window."""
+def answers(folder, pairs, longest=30, **windows):
+    """By trying every span of up to `longest` tokens, in each of the tokenizer's `windows`."""
     model, tokenizer = load(folder, "QuestionAnswering")
     found = []
     for question, context in pairs:
-        inputs = tokenizer(question, context, return_tensors="pt")
-        output = model(**inputs)
-        starts, ends = output.start_logits[0].tolist(), output.end_logits[0].tolist()
-        inside = [index for index, text in enumerate(inputs.sequence_ids()) if text == 1]
-        _, first, last = max((starts[a] + ends[b], a, b) for a in inside for b in inside if a <= b)
-        span = slice(inputs.token_to_chars(first).start, inputs.token_to_chars(last).end)
-        found.append(context[span].strip())
+        candidates = []
+        inputs = tokenizer([question], [context], padding=True, return_tensors="pt", **windows)
+        output = model(**{name: inputs[name] for name in tokenizer.model_input_names})
+        for row, window in enumerate(inputs.encodings):
+            starts, ends = output.start_logits[row].tolist(), output.end_logits[row].tolist()
+            inside = [index for index, text in enumerate(window.sequence_ids) if text == 1]
+            offsets = window.offsets
+            candidates += [
+                (starts[first] + ends[last], offsets[first][0], offsets[last][1])
+                for first in inside
+                for last in range(first, min(first + longest, inside[-1] + 1))
+            ]
+        _, start, end = max(candidates)
+        found.append(context[start:end].strip())
     return found

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -100,7 +101,7 @@ def test_data_that_cannot_be_trained_on_is_refused(tmp_path):
 
 
 @pytest.mark.real_data
-def test_the_squad_sample_holds_119_xquad_questions(tmp_path):
+def test_no_xquad_question_is_left_in_the_squad_sample(tmp_path):
     fields = ("question", "context", "answer", "span")
     train = {"lines": {field: f"squad-sample/val.{field}" for field in fields}}
     config = {
@@ -113,4 +114,10 @@ def test_the_squad_sample_holds_119_xquad_questions(tmp_path):
     folder = run_study(config, tmp_path).artifact("corpus")
     train, dev, test = (read_task_split(folder, split) for split in ("train", "dev", "test"))
     task = Answering(TaskSpec(type="qa"), [])
-    assert sum(without_copies(task, data, test)[1] for data in (train, dev)) == 119
+    kept, removed = zip(*(without_copies(task, data, test) for data in (train, dev)), strict=True)
+    assert sum(removed) == 114, "of 119; the reader has dropped five for their misplaced answers"
+
+    def questions(*parts):
+        return {re.sub(r"\W", "", text.lower()) for data in parts for text in data["question"]}
+
+    assert not questions(*kept) & questions(test)

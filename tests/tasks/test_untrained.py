@@ -1,7 +1,11 @@
 """Checkpoints from elsewhere, scored as they are or refused, and sentence retrieval."""
 
+import gzip
 import json
+import os
+from pathlib import Path
 
+import huggingface_hub
 import pytest
 import torch
 import transformers
@@ -182,3 +186,17 @@ def test_real_models_go_through_every_stage(name, tmp_path):
         rows = toys.predictions(job)
         tags = plain.tags(job / "model", [row["text"].split() for row in rows])
         assert tags == [row["predicted"] for row in rows]
+
+
+@pytest.mark.hub
+@pytest.mark.real_data
+def test_xquad_answers_are_those_of_the_usual_procedure():
+    name = "distilbert/distilbert-base-cased-distilled-squad"
+    folder = huggingface_hub.snapshot_download(name, allow_patterns=["*.json", "*.safetensors"])
+    path = next(Path(os.environ["LEXGRAFT_DATA"]).glob("xquad/xquad.en.json*"))
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    paragraphs = [one for article in json.loads(content)["data"] for one in article["paragraphs"]]
+    pairs = [(qa["question"], one["context"]) for one in paragraphs for qa in one["qas"]][::24]
+    windows = {"truncation": "only_second", "max_length": 384, "stride": 128}
+    expected = plain.answers(folder, pairs, return_overflowing_tokens=True, **windows)
+    assert [one["answer"]["text"] for one in load(folder).label(pairs)] == expected
