@@ -17,11 +17,12 @@ def best_tree(scores: np.ndarray) -> list[int]:
 
 def _arborescence(scores: np.ndarray) -> np.ndarray:
     contractions = []
-    while cycle := _find_cycle(heads := scores.argmax(1)):
+    while found := _find_cycle(heads := scores.argmax(1)):
+        cycle = np.array(found)
         rest = np.setdiff1d(np.arange(len(scores)), cycle)
         entering = scores[np.ix_(cycle, rest)] - scores[cycle, heads[cycle]][:, None]
         leaving = scores[np.ix_(rest, cycle)]
-        contractions.append((heads, np.array(cycle), rest, entering.argmax(0), leaving.argmax(1)))
+        contractions.append((heads, cycle, rest, entering.argmax(0), leaving.argmax(1)))
         smaller = np.full((len(rest) + 1, len(rest) + 1), -np.inf)
         smaller[:-1, :-1] = scores[np.ix_(rest, rest)]
         smaller[-1, :-1], smaller[:-1, -1] = entering.max(0), leaving.max(1)
