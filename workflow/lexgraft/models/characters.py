@@ -28,7 +28,7 @@ class Characters(nn.Module):
     def __init__(self, vocabulary: Vocabulary, width: int, deviation: float) -> None:
         super().__init__()
         tokens = map(vocabulary.tokenizer.id_to_token, range(vocabulary.size))
-        spellings = torch.tensor([spelling(token) for token in tokens])
+        spellings = torch.tensor([spelling(token or "") for token in tokens])
         self.register_buffer("spellings", spellings, persistent=False)
         self.deviation = deviation
         self.bytes = nn.Embedding(PADDING + 1, BYTE_WIDTH)

@@ -175,6 +175,6 @@ def _targets(record: Record, sentences: Sentences) -> list[tuple[tuple[int, ...]
     targets = record["labels"] if "labels" in record else record["values"]
     if "first" not in record:
         return [((start + word,), target) for word, target in enumerate(targets)]
-    other = sentences.add(record.get("other_words", record["words"]))
+    other = sentences.add(record.get("other_words") or record["words"])
     pairs = zip(record["first"], record["second"], targets, strict=True)
     return [((start + first, other + second), target) for first, second, target in pairs]

@@ -60,7 +60,8 @@ def word_vectors(
     examples = Examples.from_lists({"ids": [window.ids for window in windows]})
     for batch in examples.batches(device.scoring_tokens):
         length = batch["ids"].shape[1]
-        words, starts, ends = [], [], []
+        words: list[int] = []
+        starts, ends = [], []
         for row, window in enumerate(windows[index] for index in batch.index):
             first = offsets[window.sentence] + window.first_word
             words += range(first, first + len(window.starts))

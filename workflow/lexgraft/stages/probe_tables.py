@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from lexgraft.corpora.probe_labels.word_pairs import word_pair
 from lexgraft.corpora.probe_labels.writing import write_task
-from lexgraft.corpora.task_examples import cell, tagging_row
+from lexgraft.corpora.task_examples import tagging_row
 from lexgraft.corpora.task_labels import apply_label_map
 from lexgraft.corpora.task_records import Fields, read_part
 from lexgraft.corpora.task_splits import Example, Notes
@@ -43,7 +43,7 @@ def read_examples(kind: str, part: Part, layout: Layout, notes: Notes) -> Iterat
         if by_word:
             row = tagging_row(record, notes.dropped)
         else:
-            row = word_pair(record) | {"labels": [cell(record, "label")]}
+            row = word_pair(record) | {"labels": [record.cell("label")]}
         if row:
             examples.append(Example(row, record.place, record.document))
     apply_label_map(examples, "labels", layout, {"_"})

@@ -60,10 +60,11 @@ class Source:
 def lm_loss(model: Model, batch: Batch, negatives: int | None = None) -> Tensor:
     positions, classify = batch["positions"], model.encoder.next_sentence
     wanted, count = batch["wanted"], batch.count
+    loss: Tensor | int = 0
     if model.encoder.body.two_way:
-        (states, wanted), count, loss = both_directions(model, batch), 2 * count, 0
+        (states, wanted), count = both_directions(model, batch), 2 * count
     elif classify is None:
-        states, loss = model.hidden_at(positions, *batch.inputs), 0
+        states = model.hidden_at(positions, *batch.inputs)
     else:
         hidden = model.hidden(*batch.inputs)
         states = hidden.flatten(0, 1)[positions]

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from lexgraft.corpora.readers.fields import Record
-from lexgraft.corpora.task_examples import cell
 from lexgraft.errors import UserError
 
 MARKED = re.compile(r"(.*?)<b>(.+?)</b>(.*)", re.DOTALL)
@@ -18,9 +17,9 @@ def word_pair(record: Record) -> dict[str, Any]:
 
 def marked_word(record: Record, role: str, side: int) -> tuple[list[str], int]:
     """The sentence's words and the index of the marked one."""
-    text = cell(record, role)
-    start, end = cell(record, f"start{side}"), cell(record, f"end{side}")
-    positions = re.fullmatch(r"(\d+)-(\d+)", cell(record, "positions").strip())
+    text = record.cell(role)
+    start, end = record.cell(f"start{side}"), record.cell(f"end{side}")
+    positions = re.fullmatch(r"(\d+)-(\d+)", record.cell("positions").strip())
     if positions and int(positions[side]) < len(text.split()):
         return text.split(), int(positions[side])
     if start.isdecimal() and end.isdecimal() and int(end) <= len(text):

@@ -1,6 +1,7 @@
-"""Probe scores as heat maps of layer against task."""
+"""Probe scores as heat maps: layer against task, and model against task."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from lexgraft.reporting.blocks import Block, Figure, Heading
 from lexgraft.reporting.canvas import render
@@ -19,13 +20,43 @@ def layer_blocks(results: Results) -> list[Block]:
     )
     if not scores:
         return []
+    scores = _without_needless_probes(scores)
     by_model, by_task = group(scores, _model), group(scores, lambda n: (_task(n), n.test_set))
     # Whichever way round gives fewer maps: a model's tasks, or a task's models.
     if len(by_model) <= len(by_task):
         maps = [_heat_map(results, name, same, "Task", _task) for name, same in by_model.items()]
     else:
         maps = [_heat_map(results, _task(s[0]), s, "Model", _model) for s in by_task.values()]
-    return [Heading("By layer"), *maps]
+    return [Heading("By layer"), *maps, *_matrix(results, scores)]
+
+
+def _without_needless_probes(scores: list[Number]) -> list[Number]:
+    """Entries that probe a model for different tasks share its map."""
+    cells = group(scores, lambda n: (n.system.without("probe"), n.task, n.language))
+    if any(len({number.system for number in same}) > 1 for same in cells.values()):
+        return scores
+    return [replace(number, system=number.system.without("probe")) for number in scores]
+
+
+def _matrix(results: Results, scores: list[Number]) -> list[Block]:
+    """Each model's score on each task, at the layer chosen on dev."""
+    finals = [
+        replace(final, system=first.system)
+        for first, *_ in group(scores, lambda n: (n.run, n.task, n.language)).values()
+        for final in results.finals.get(first.run, [])
+        if (final.split, _task(final), final.system.condition)
+        == (first.split, _task(first), "model")
+    ]
+    models, rows = list(group(finals, _model)), group(finals, _task)
+    if len(models) < 2 or len(rows) < 2:
+        return []
+    cells = {
+        task: {model: mean(same) for model, same in group(row, _model).items()}
+        for task, row in rows.items()
+    }
+    axes = plot_grid(cells, models, ("Model", "Probing task", "Within its row"), by_row=True)
+    caption = "Each model's score at its layer chosen on dev, as means over seeds."
+    return [Heading("By model"), render(axes, "probes-by-model", caption)]
 
 
 def _model(number: Number) -> str:

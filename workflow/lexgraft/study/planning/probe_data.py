@@ -1,6 +1,7 @@
 """The task data of a probe entry, grouped so that no corpus is encoded twice."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ WORD_TASKS = {
     "regression": "pearson",
     "word_in_context": "accuracy",
 }
-METRICS = {
+METRICS: dict[str, Mapping[str, str | None]] = {
     "layers": WORD_TASKS,
     "minimal_pairs": {"minimal_pairs": "accuracy"},
     "similarity": {"word_similarity": "spearman"},

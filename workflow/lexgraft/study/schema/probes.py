@@ -33,15 +33,15 @@ class Fitting(Settings):
     classifier: Literal["linear", "mlp", "lstm", "bilstm"] = "linear"
     """`mlp` has one hidden layer. `lstm` is a left-to-right LSTM under a linear layer, and `bilstm`
     a two-layer, two-direction LSTM under an MLP."""
-    hidden: int | None = Field(None, ge=1)
+    hidden: int | None = Field(default=None, ge=1)
     """The classifier's hidden size. By default 1,024 for `mlp`, 200 for `lstm` and 512 for
     `bilstm`."""
-    epochs: int | None = Field(None, ge=1)
+    epochs: int | None = Field(default=None, ge=1)
     """Passes over the training data: by default 2 for `linear` and 6 for the others. Each layer
     keeps the state that was best on dev."""
-    min_steps: int = Field(500, ge=1)
+    min_steps: int = Field(default=500, ge=1)
     """Small training sets get more passes, until there are this many steps."""
-    learning_rate: float | None = Field(None, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0)
     """Adam's peak rate. By default it follows from the classifier and the width of its input."""
 
     @model_validator(mode="after")
