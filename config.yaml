@@ -1,7 +1,7 @@
 # The built-in study. Every language in it is generated, so it needs no data and no download.
 # Give your own with `snakemake --cores 2 --configfile my-study.yaml`; docs/config.md lists every key.
 study: builtin
-seeds: [0, 1]
+seeds: [0, 1, 2]
 
 languages:
   # Artificial L1s: brackets that nest, and tokens with no structure at all.
@@ -29,8 +29,8 @@ embeddings:  # stage embed: a new lexicon on a frozen encoder
   grafted: {encoders: [sister], language: beta, init: overlap, tokens: 400000, batch_tokens: 1024}
 
 finetuning:  # stage finetune; the swap of `grafted` into `tagger` follows by itself
-  tagger: {encoders: [sister], task: word-classes}
+  tagger: {encoders: [sister], task: word-classes, tokens: 100000}
 
 probes:  # stage probe
   layers: {models: [sister], tasks: [word-classes]}
-  context: {type: context, models: [nested, unstructured]}
+  context: {type: context, models: [nested, unstructured], tokens: 200000}
