@@ -5,8 +5,8 @@ from torch import Tensor, nn
 
 from lexgraft.models.body import Body
 
-ARC_SIZE = 192
-RELATION_SIZE = 48
+ARC_SIZE = 128
+RELATION_SIZE = 32
 
 
 def new_head(body: Body, kind: str, outputs: int) -> nn.Module:
@@ -51,7 +51,7 @@ class Biaffine(nn.Module):
             for _ in range(2)
         )
         self.arcs = nn.Linear(ARC_SIZE, ARC_SIZE)
-        self.relations = nn.Linear(RELATION_SIZE, relations * (RELATION_SIZE + 1))
+        self.relations = nn.Linear(RELATION_SIZE * (RELATION_SIZE + 2), relations)
         for layer in (self.arcs, self.relations):
             nn.init.zeros_(layer.weight)
             nn.init.zeros_(layer.bias)
@@ -65,5 +65,6 @@ class Biaffine(nn.Module):
 
     def relation_scores(self, child: Tensor, head: Tensor, heads: Tensor) -> Tensor:
         chosen = head.gather(1, heads[..., None].expand_as(child))
-        weights: Tensor = self.relations(child).unflatten(-1, (-1, RELATION_SIZE + 1))
-        return (weights[..., 1:] @ chosen[..., None])[..., 0] + weights[..., 0]
+        products = (child[..., None] * chosen[..., None, :]).flatten(-2)
+        scores: Tensor = self.relations(torch.cat([products, child, chosen], dim=-1))
+        return scores

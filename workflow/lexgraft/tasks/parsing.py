@@ -1,5 +1,6 @@
 """Dependency parsing with a biaffine head. A word's prediction is written `head:relation`."""
 
+from collections import defaultdict
 from itertools import chain
 from typing import Any
 
@@ -64,13 +65,24 @@ class Parsing(Task):
     def predict(self, model: Model, head: Any, data: Columns, device: Device) -> list[Any]:
         windows = word_windows(model.vocabulary, data["words"], model.max_length)
         states = at_first_subwords(model, windows, device)
-        predicted = []
-        for parts in by_sentence(windows, states, len(data["words"])):
-            arcs, *features = head(torch.cat(parts)[None])
-            heads = best_tree(arcs[0].float().log_softmax(-1).cpu().numpy())
-            scores = head.relation_scores(*features, torch.tensor([heads], device=device.place))
-            predicted.append(_arcs(heads, [self.labels[i] for i in scores[0].argmax(-1).tolist()]))
-        return predicted
+        sentences = [torch.cat(parts) for parts in by_sentence(windows, states, len(data["words"]))]
+        by_length = defaultdict(list)
+        for index, words in enumerate(sentences):
+            by_length[len(words)].append(index)
+        predicted = {}
+        for length, indices in by_length.items():
+            step = max(1, device.scoring_tokens // length)
+            for group in (indices[start : start + step] for start in range(0, len(indices), step)):
+                trees = self._trees(head, torch.stack([sentences[index] for index in group]))
+                predicted.update(zip(group, trees, strict=True))
+        return [predicted[index] for index in range(len(sentences))]
+
+    def _trees(self, head: Any, words: Tensor) -> list[list[str]]:
+        arcs, *features = head(words)
+        heads = [best_tree(scores) for scores in arcs.float().log_softmax(-1).cpu().numpy()]
+        scores = head.relation_scores(*features, torch.tensor(heads, device=words.device))
+        relations = [[self.labels[index] for index in row] for row in scores.argmax(-1).tolist()]
+        return list(map(_arcs, heads, relations))
 
     def baseline(self, data: Columns) -> list[Any]:
         """Each word hangs on the next one, by the commonest relation."""
