@@ -1,7 +1,6 @@
 # What jobs run in under `snakemake --sdm conda`. The versions are those of pins.txt.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

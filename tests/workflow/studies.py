@@ -34,6 +34,12 @@ def tiny_study():
     }
 
 
+def pretraining(**settings):
+    config = tiny_study() | {"embeddings": {}, "finetuning": {}, "probes": {}}
+    config["encoders"]["small"] |= {"evaluations": 3, **settings}
+    return config
+
+
 def write_text(path):
     words = random.Random(0).choices(["uno", "dos", "tres", "cuatro", "cinco"], k=1800)
     path.write_text("".join(" ".join(words[i : i + 6]) + ".\n\n" for i in range(0, 1800, 6)))

@@ -93,7 +93,7 @@ def test_data_is_fetched_by_snakemake_itself_and_not_in_a_dry_run(toy, tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}/text.txt"
-        pin = {"url": url, "sha256": hashlib.sha256(b"words").hexdigest()}
+        pin = {"path": "text.txt", "url": url, "sha256": hashlib.sha256(b"words").hexdigest()}
         toy.plan(a={}, b={"inputs": ["a"], "data": pin})
         toy.snakemake("--dry-run")
         assert not list(toy.store.rglob("text.txt"))

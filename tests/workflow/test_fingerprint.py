@@ -79,3 +79,9 @@ def test_nothing_that_a_script_uses_hides_an_import():
         if name.endswith(".py"):
             code = ast.unparse(ast.parse((PACKAGE / name).read_bytes()))
             assert not re.search(r"import_module\(f?'(lexgraft|\.)|__import__", code), name
+
+
+@pytest.mark.parametrize("script", ["pretrain", "pretrained", "embed", "finetune", "ids", "text"])
+def test_no_edit_to_probing_or_reporting_retrains_a_model(script):
+    used = module_digests(script)
+    assert not [name for name in used if name.startswith(("probing/", "reporting/"))]

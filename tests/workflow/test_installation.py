@@ -4,19 +4,31 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from ruamel.yaml import YAML
 
 from workflow.projects import CHECKOUT, Project
-from workflow.studies import tiny_study
+from workflow.studies import pretraining, tiny_study
+
+ONLY_FOR_PLANNING = {"requests", "ruamel-yaml", "snakemake", "snakemake-executor-plugin-slurm"}
 
 
-def test_the_conda_environment_has_the_pinned_versions():
+def names(requirements):
+    return {canonicalize_name(Requirement(line).name) for line in requirements}
+
+
+def test_the_conda_environment_has_what_jobs_need_in_the_pinned_versions():
     environment = YAML(typ="safe").load(CHECKOUT / "envs" / "lexgraft.yaml")
     pins = (CHECKOUT / "envs" / "pins.txt").read_text().split()
-    assert set(environment["dependencies"][-1]["pip"]) <= set(pins)
+    listed = set(environment["dependencies"][-1]["pip"])
+    assert listed <= set(pins)
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    assert names(project["dependencies"]) - names(listed) == ONLY_FOR_PLANNING
 
 
 def wheel(folder):
@@ -24,11 +36,15 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
+def repository(_folder):
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("needs a clone")
+    return f"git+{CHECKOUT.as_uri()}"
+
+
 @pytest.mark.system
-@pytest.mark.parametrize(
-    "source", [wheel, lambda _: f"git+{CHECKOUT.as_uri()}"], ids=["wheel", "git"]
-)
-def test_an_installed_lexgraft_runs_a_study_in_an_empty_folder(source, tmp_path):
+@pytest.mark.parametrize(("source", "study"), [(wheel, tiny_study), (repository, pretraining)])
+def test_an_installed_lexgraft_runs_a_study_in_an_empty_folder(source, study, tmp_path):
     # The new environment borrows this one's libraries, but not its link to the checkout.
     environment = tmp_path / "environment"
     venv.create(environment)
@@ -44,7 +60,7 @@ def test_an_installed_lexgraft_runs_a_study_in_an_empty_folder(source, tmp_path)
     subprocess.run([environment / "bin" / "lexgraft", "init"], cwd=project.folder, check=True)
     assert "report" in project.scheduled()
     assert (libraries / "lexgraft" / "project" / "studies" / "sources").is_dir()
-    project.configure(tiny_study())
+    project.configure(study())
     assert str(python) in project.snakemake("--printshellcmds")
     assert "<html" in (project.folder / "results" / "tiny" / "report.html").read_text()
 
@@ -57,6 +73,7 @@ def test_jobs_run_in_the_conda_environment(tmp_path):
     project.configure(tiny_study())
     script = project.code / "stages" / "pretrain.py"
     script.write_text(script.read_text() + "import sys\nprint('runs in', sys.prefix)\n")
+    project.env["CONDA_CHANNELS"] = "conda-forge"
     project.snakemake("--sdm", "conda")
     (log,) = project.folder.glob("results/tiny/jobs/pretrain/*.log")
     assert f"runs in {project.folder / '.snakemake' / 'conda'}" in log.read_text()

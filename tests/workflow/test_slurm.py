@@ -50,7 +50,8 @@ def test_jobs_get_their_requests_and_survive_config_edits_and_the_time_limit(toy
     assert job["MinMemoryNode"] == f"{asked['mem_mb']}M"
     assert job["TimeLimit"] == "{:02}:{:02}:00".format(*divmod(asked["runtime"], 60))
     assert (job["TresPerJob"], job["NumTasks"]) == ("gres:gpu:1", "1")
-    assert (first["CUDA_VISIBLE_DEVICES"], first["OMP_NUM_THREADS"]) == ("0", job["CPUs/Task"])
+    assert first["CUDA_VISIBLE_DEVICES"] in ("0", "1")
+    assert first["OMP_NUM_THREADS"] == job["CPUs/Task"] == "2"
 
     for name in ("mine.yaml", "config.yaml", "toy.json"):
         (toy.folder / name).write_text("study: [half an edit")

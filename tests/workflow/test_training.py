@@ -17,7 +17,7 @@ from lexgraft.running.locks import is_locked
 from lexgraft.study.manifest import read_manifest
 from running import run_study
 from workflow.projects import PATIENCE_SECONDS, Project, wait_until
-from workflow.studies import tiny_study
+from workflow.studies import pretraining, tiny_study
 
 # Added to the copy's progress writer, which no hash covers, so that a test can act at a known step.
 PAUSE = """
@@ -78,12 +78,6 @@ def project(tmp_path):
     project.stop()
 
 
-def pretraining(**settings):
-    config = tiny_study() | {"embeddings": {}, "finetuning": {}, "probes": {}}
-    config["encoders"]["small"] |= {"tokens": 16_000, "evaluations": 3, **settings}
-    return config
-
-
 def curves(artifact):
     metrics = pd.read_parquet(artifact / "metrics.parquet")
     return metrics[metrics.metric.isin(["loss", "tokens"])]
@@ -99,7 +93,7 @@ def step(words, log):
 
 
 def test_killed_training_carries_on_to_the_same_weights(project):
-    unbroken = project.prepare(pretraining(dropout=0.1, forget_every=25))
+    unbroken = project.prepare(pretraining(tokens=16_000, dropout=0.1, forget_every=25))
     with project.paused_at(0.25) as run:
         os.killpg(run.pid, signal.SIGTERM)
     stopped = step("saved", project.log())
@@ -126,7 +120,7 @@ def small_disk(tmp_path):
 
 @pytest.mark.system
 def test_training_carries_on_after_a_full_disk(small_disk, project):
-    unbroken = project.prepare(pretraining(dropout=0.1))
+    unbroken = project.prepare(pretraining(tokens=16_000, dropout=0.1))
     ballast = small_disk / "ballast"
     full = pytest.raises(OSError, match=os.strerror(errno.ENOSPC))
     with project.paused_at(0.5, LEXGRAFT_SAVE_SECONDS="0") as run, full:
@@ -170,7 +164,7 @@ def test_two_processes_resume_and_train_every_stage_as_one_does(project, exact_a
     config["encoders"]["small"] |= {"devices": 2, "tokens": 16_000, "optimiser": "muon"}
     # Batches of one example leave the second process idle.
     config["embeddings"]["graft"] |= {"devices": 2, "batch_tokens": 24, "tokens": 600}
-    config["finetuning"]["tagger"] |= {"devices": 2, "dropout": 0}
+    config["finetuning"]["tagger"] |= {"devices": 2, "dropout": 0, "noise": 0}
     alone = project.prepare(config)
     with project.paused_at(0.5, LEXGRAFT_SAVE_SECONDS="0") as run:
         os.killpg(run.pid, signal.SIGKILL)

@@ -111,7 +111,8 @@ class Schedule:
             record_run(planned)
             # A job that an earlier run left in a cluster's queue must not meet newer code.
             for frozen in folder.glob("*/*.json"):
-                frozen.unlink()
+                if digest_of(frozen.stem) not in scheduled:
+                    frozen.unlink()
             write_code(self.code, folder / "code")
             write_json(folder / "report.json", planned.request)
             for digest, rule_job in scheduled.items():
