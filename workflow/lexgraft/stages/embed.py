@@ -3,19 +3,25 @@
 import torch
 
 from lexgraft.errors import UserError
+from lexgraft.initialisers.graft_check import graft_check
 from lexgraft.initialisers.start import start_rows
 from lexgraft.models.checkpoint import load_model, save_lexicon, save_model
 from lexgraft.models.lexicon import Lexicon, new_vocabulary
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
 from lexgraft.study.schema.embeddings import EmbedSettings
+from lexgraft.study.schema.initialisers import MAP_VECTORS
 from lexgraft.study.work import Work
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm import Source, train_language_model
 
+# As a share of the rows' spread. Faster rates lose more of a good start than they gain.
+GENTLE_RATE = 0.01
+
 
 def run(work: Work) -> None:
     settings = work.settings(EmbedSettings)
+    device = Device.detect()
     original = load_model(work.inputs)
     encoder = original.encoder
     if not encoder.models_language:
@@ -27,14 +33,24 @@ def run(work: Work) -> None:
     source = _new_source(work, settings, original)
     freeze(encoder, [source.model.lexicon], settings.freeze)
     frozen = "encoder" in settings.freeze
-    rate = 5e-3 * (128 / max(128, encoder.body.width)) ** 0.5
+    train_language_model(work, device, [source], settings, _usual_rate(settings, original))
     if not frozen:
-        rate *= 0.6 if settings.optimiser == "muon" else 0.1
-    train_language_model(work, Device.detect(), [source], settings, rate)
-    if frozen:
-        save_lexicon(source.model.lexicon, work.output)
-    else:
         save_model(source.model, work.output)
+        return
+    save_lexicon(source.model.lexicon, work.output)
+    check = graft_check(
+        original, work.inputs.get("own_corpus"), source.model, source.corpus, device
+    )
+    work.facts["graft_check"] = check
+
+
+def _usual_rate(settings: EmbedSettings, original: Model) -> float:
+    rate = 5e-3 * float(128 / max(128, original.encoder.body.width)) ** 0.5
+    if "encoder" not in settings.freeze:
+        return rate * (0.6 if settings.optimiser == "muon" else 0.1)
+    if settings.init in MAP_VECTORS:
+        return GENTLE_RATE * float(original.lexicon.rows.detach().std(0).mean())
+    return rate
 
 
 def _new_source(work: Work, settings: EmbedSettings, original: Model) -> Source:

@@ -1,6 +1,7 @@
 """Train a new encoder and its lexicon on one language or several."""
 
 import shutil
+from collections.abc import Callable
 
 import torch
 
@@ -21,7 +22,7 @@ from lexgraft.training.optimiser import Optimiser
 from lexgraft.training.state import Progress
 
 
-def run(work: Work) -> None:
+def run(work: Work, fix_rows: Callable[[Lexicon], None] | None = None) -> None:
     settings = work.settings(PretrainJob)
     device = Device.detect()
     torch.manual_seed(derived_seed(work.seed, "pretrain"))
@@ -30,6 +31,9 @@ def run(work: Work) -> None:
         save_model(_new_model(encoder, Vocabulary(word_tokenizer([]), SPECIAL_IDS)), work.output)
         return
     sources = _sources(work, settings, encoder)
+    if fix_rows:
+        fix_rows(sources[0].model.lexicon)
+        sources[0].model.lexicon.rows.requires_grad_(False)
     rate = 3e-3 * (128 / max(128, settings.width)) ** 0.5
     hook = _step_hook(work, settings, sources, device)
     train_language_model(
@@ -44,7 +48,7 @@ def run(work: Work) -> None:
 
 
 def _new_model(encoder: Encoder, vocabulary: Vocabulary) -> Model:
-    lexicon = Lexicon(vocabulary, encoder)
+    lexicon = Lexicon(vocabulary, encoder, characters=encoder.body.two_way)
     lexicon.draw_rows()
     return Model(encoder, lexicon)
 

@@ -1,5 +1,6 @@
 """Put a new language's lexicon into a fine-tuned model, export it, and score it zero-shot."""
 
+from lexgraft.study.manifest import read_manifest
 from lexgraft.study.work import Work
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, saved_predictor
 from lexgraft.tasks.task_model import TaskModel
@@ -11,6 +12,9 @@ def run(work: Work) -> None:
     swapped = TaskModel.load(work.inputs)
     swapped.export(work.output / "model")
     work.facts["device"] = device.facts["device"]
+    check = read_manifest(work.inputs["lexicon"])["facts"].get("graft_check", {})
+    for metric, value in check.items():
+        work.record(metric, value)
     if "data" in work.inputs:
         conditions = {
             "model": predictor(work, swapped, device),

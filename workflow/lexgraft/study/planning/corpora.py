@@ -10,9 +10,11 @@ from lexgraft.study.names import look_up
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.generators import plan_generated, plan_generated_task, vocab_size
 from lexgraft.study.planning.labels import inherited, swept_labels
+from lexgraft.study.planning.models import agree
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.entry import Variant
 from lexgraft.study.schema.generators import Grammar
+from lexgraft.study.schema.initialisers import AlignJob
 from lexgraft.study.schema.languages import TextLanguage
 from lexgraft.study.schema.study import Study
 from lexgraft.study.schema.task_base import LabelledTask
@@ -61,6 +63,24 @@ class Corpora:
     def ids_under(self, language: str, tokenizer_job: Job, key: str) -> list[Node]:
         """Under the `tokenizer.json` in another job's artifact."""
         return [self._ids(text, tokenizer_job) for text in self.text(language, key)]
+
+    def vectors(self, language: str, labels: dict[str, Any], key: str) -> Node:
+        """Static vectors of the variant of the text that agrees with a model's `labels`."""
+        text = next(text for text in self.text(language, key) if agree(text.labels, labels))
+        return self._add(
+            "vectors",
+            f"{language}-vectors",
+            Settings(),
+            labels={"language": language, **inherited(text), "seed": labels["seed"]},
+            seed=labels["seed"],
+            inputs={"text": text.job},
+        )
+
+    def alignment(self, new: Node, old: Node, settings: AlignJob) -> Node:
+        """One language's `vectors`, mapped onto another's."""
+        name = f"{new.labels['language']}-onto-{old.labels['language']}"
+        inputs = {"new": new.job, "old": old.job}
+        return self._add("align", name, settings, labels=old.labels | new.labels, inputs=inputs)
 
     def task(self, task: str, language: str, key: str) -> list[Node]:
         variants = look_up(self.study.tasks, task, key).variants

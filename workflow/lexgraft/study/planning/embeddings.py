@@ -11,6 +11,7 @@ from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited
 from lexgraft.study.planning.models import ModelRef, Models, agree, job_settings, runs
 from lexgraft.study.schema.embeddings import Embeddings, EmbedSettings, JointLexiconJob
+from lexgraft.study.schema.initialisers import MAP_VECTORS, AlignJob
 
 
 def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:
@@ -18,6 +19,7 @@ def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:
     for name, entry in corpora.study.embeddings.items():
         key = f"embeddings.{name}"
         named = {path: None for variant in entry.variants for path in variant.settings.encoders}
+        _refuse_idle_list([variant.settings for variant in entry.variants], key)
         for path in named:
             models[f"{path}/{name}"] = [
                 model
@@ -33,6 +35,14 @@ def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:
             for model in _joint_lexicons(corpora, encoder):
                 models.setdefault(f"{path}/{model.labels['embeddings']}", []).append(model)
     return models
+
+
+def _refuse_idle_list(variants: list[Embeddings], key: str) -> None:
+    if any(one.dictionary for one in variants) and not any(one.reads_list for one in variants):
+        raise UserError(
+            f"{key}.dictionary: `init: {variants[0].init}` reads no word list; "
+            "use `aligned`, `dictionary` or `wechsel`"
+        )
 
 
 def _embedded(
@@ -51,6 +61,7 @@ def _embedded(
         variants = corpora.ids(entry.language, f"{key}.language")
         vocab_size = corpora.vocab_size(entry.language)
     optimiser = entry.optimiser or ("muon" if encoder.shape.built_here else "adamw")
+    dictionary = entry.dictionary if entry.reads_list else None
     frozen = "encoder" in entry.freeze
     if not frozen:
         labels = labels | {"trains_encoder": True}
@@ -60,16 +71,15 @@ def _embedded(
             continue
         own = labels | inherited(ids)
         inputs = {**encoder.inputs, "corpus": ids.job}
-        if entry.reads_source_text:
-            inputs["text"] = _text(corpora, entry.language, own, f"{key}.language")
-            inputs["source_text"] = _text(
-                corpora, encoder.languages[0], encoder.labels, f"{key}.init"
-            )
+        if frozen and (own_corpus := encoder.inputs["encoder"].inputs.get("corpus0")):
+            inputs["own_corpus"] = own_corpus
+        if entry.init in MAP_VECTORS:
+            inputs |= _aligned_vectors(corpora, encoder, entry, own, key)
         node = corpora.plan.add(
             "embed",
             "embed",
             f"{labels['encoder']}/{labels['embeddings']}",
-            job_settings(EmbedSettings, entry, optimiser=optimiser),
+            job_settings(EmbedSettings, entry, optimiser=optimiser, dictionary=dictionary),
             labels=own | {"language": entry.language, "test_set": ids.job.digest},
             seed=seed,
             inputs=inputs,
@@ -79,8 +89,23 @@ def _embedded(
         yield ModelRef(parts, own, [entry.language], encoder.shape)
 
 
-def _text(corpora: Corpora, language: str, labels: dict[str, Any], key: str) -> Job:
-    return next(text.job for text in corpora.text(language, key) if agree(text.labels, labels))
+def _aligned_vectors(
+    corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: dict[str, Any], key: str
+) -> dict[str, Job]:
+    name, source = labels["encoder"], encoder.languages[0]
+    if entry.init == "mapped" and "vectors" not in encoder.inputs["encoder"].inputs:
+        raise UserError(
+            f"{key}.init: `mapped` needs an encoder with `rows: static`, unlike {name!r}"
+        )
+    if source not in corpora.study.languages:
+        raise UserError(
+            f"{key}.init: `{entry.init}` also reads text in the language of {name!r}; "
+            f"add {source!r} under `languages`"
+        )
+    old = corpora.vectors(source, encoder.labels, f"{key}.init")
+    new = corpora.vectors(entry.language, labels, f"{key}.language")
+    settings = job_settings(AlignJob, entry, self_learning=entry.init != "wechsel")
+    return {"vectors": old.job, "alignment": corpora.alignment(new, old, settings).job}
 
 
 def _joint_lexicons(corpora: Corpora, encoder: ModelRef) -> Iterator[ModelRef]:

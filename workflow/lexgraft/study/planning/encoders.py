@@ -51,14 +51,17 @@ def _trained(
     for group in groups:
         own = labels | inherited(*group)
         scored = {"language": "+".join(languages) or None}
+        inputs = {f"corpus{index}": ids.job for index, ids in enumerate(group)}
+        if encoder.rows == "static":
+            inputs["vectors"] = corpora.vectors(languages[0], own, f"encoders.{name}.rows").job
         node = corpora.plan.add(
             "pretrain",
-            "pretrain",
+            "pretrain_static" if encoder.rows == "static" else "pretrain",
             name,
             settings,
             labels=own | scored | {"test_set": "+".join(ids.job.digest for ids in group)},
             seed=seed,
-            inputs={f"corpus{index}": ids.job for index, ids in enumerate(group)},
+            inputs=inputs,
             cost=replace(shape, vocab_size=0).cost(encoder.tokens, vocab_size, encoder.devices),
         )
         disjoint = encoder.vocabulary == "disjoint"

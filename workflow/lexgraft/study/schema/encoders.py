@@ -18,8 +18,10 @@ def _usual_heads(values: dict[str, Any]) -> int:
 class Architecture(Settings):
     objective: Literal["causal", "masked"] = "causal"
     """Predict the next token, or masked ones."""
-    architecture: Literal["transformer", "lstm"] = "transformer"
-    """An LSTM gets as many parameters as the Transformer that the other settings describe."""
+    architecture: Literal["transformer", "lstm", "elmo"] = "transformer"
+    """An LSTM gets as many parameters as the Transformer that the other settings describe. `elmo`
+    is a forward and a backward LSTM, with cells of size `feed_forward`, over character
+    convolutions."""
     layers: PositiveInt = 3
     """Layers of the body."""
     width: PositiveInt = 128
@@ -45,6 +47,8 @@ class Architecture(Settings):
     def _fits_together(self) -> Self:
         if self.next_sentence and self.objective != "masked":
             raise ValueError("`next_sentence` needs `objective: masked`")
+        if self.architecture == "elmo" and self.objective != "causal":
+            raise ValueError("`architecture: elmo` needs `objective: causal`")
         if self.architecture == "transformer":
             if self.width % self.heads:
                 raise ValueError(f"`width` {self.width} is not a multiple of `heads` {self.heads}")
@@ -60,6 +64,9 @@ class PretrainSettings(Architecture, LanguageModelling):
     """Token counts at which a checkpoint is kept, for probes to follow training."""
     forget_every: PositiveInt | None = None
     """Active forgetting: draw the token rows afresh after this many updates."""
+    rows: Literal["learned", "static"] = "learned"
+    """`static` trains the body over the language's static vectors, which stay frozen. A lexicon
+    with `init: mapped` then needs no training."""
     vocabulary: Literal["shared", "disjoint"] = "shared"
     """With several languages: one tokenizer and lexicon for all, or each language its own."""
     temperature: Annotated[float, Field(ge=1)] = 2.0
@@ -69,6 +76,10 @@ class PretrainSettings(Architecture, LanguageModelling):
     def _keeps_within_budget(self) -> Self:
         if any(count > self.tokens for count in self.keep):
             raise ValueError(f"`keep` goes past the budget of {self.tokens} tokens")
+        if self.architecture == "elmo" and (self.rows == "static" or self.forget_every):
+            raise ValueError("`elmo` computes its rows, so they cannot be static or forgotten")
+        if self.rows == "static" and self.forget_every:
+            raise ValueError("`forget_every` draws the rows afresh, and `rows: static` fixes them")
         return self
 
 
@@ -90,6 +101,8 @@ class TrainedEncoder(PretrainSettings):
             raise ValueError("`language` is needed unless `tokens` is 0")
         if len(set(languages)) < len(languages):
             raise ValueError("`language` names a language twice")
+        if self.rows == "static" and len(languages) != 1:
+            raise ValueError("`rows: static` needs exactly one `language`")
         if self.tokenizer and (len(languages) < 2 or self.vocabulary != "shared"):
             raise ValueError(
                 "`tokenizer` is for several languages with a shared vocabulary; "
