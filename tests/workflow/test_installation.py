@@ -44,7 +44,8 @@ def repository(_folder):
 
 @pytest.mark.system
 @pytest.mark.parametrize(("source", "study"), [(wheel, tiny_study), (repository, pretraining)])
-def test_an_installed_lexgraft_runs_a_study_in_an_empty_folder(source, study, tmp_path):
+def test_an_installation_runs_a_study_in_an_empty_folder(source, study, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     # The new environment borrows this one's libraries, but not its link to the checkout.
     environment = tmp_path / "environment"
     venv.create(environment)
@@ -53,6 +54,10 @@ def test_an_installed_lexgraft_runs_a_study_in_an_empty_folder(source, study, tm
     python = environment / "bin" / "python"
     install = [python, "-m", "pip", "install", "--no-deps", "--ignore-installed", source(tmp_path)]
     subprocess.run(install, check=True)
+    assert {path.name.partition("-")[0] for path in libraries.glob("*")} == {
+        "lexgraft",
+        "borrowed.pth",
+    }
 
     project = Project(tmp_path / "empty")
     project.python = python
