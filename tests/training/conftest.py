@@ -6,8 +6,8 @@ import torch
 from lexgraft.corpora.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.corpora.tokenizers import word_tokenizer
 from lexgraft.models.building import new_encoder
-from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.dropout import set_dropout
+from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.study.schema.encoders import Architecture
