@@ -15,6 +15,7 @@ from matplotlib.font_manager import fontManager
 from lexgraft.reporting.blocks import Figure
 
 DPI = 150
+ROW_HEIGHT = 0.24
 # Okabe and Ito's colours, which stay apart under colour blindness. Their yellow is too pale.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 GREY = "#767676"
@@ -65,4 +66,10 @@ def render(axes: Axes, name: str, caption: str) -> Figure:
 
 
 def wrapped(label: str, width: int = 60) -> str:
-    return textwrap.fill(label, width, break_on_hyphens=False)
+    lines = label.split("\n")
+    return "\n".join(textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
+
+
+def rows_height(labels: list[str]) -> float:
+    lines = max(label.count("\n") for label in labels)
+    return (ROW_HEIGHT + 0.13 * lines) * max(len(labels), 2)

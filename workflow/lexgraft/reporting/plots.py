@@ -9,39 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from lexgraft.reporting.canvas import COLOURS, GREY, MARKERS, new_axes, wrapped
+from lexgraft.reporting.canvas import COLOURS, MARKERS, new_axes, rows_height, wrapped
 from lexgraft.reporting.curves import Curve
-from lexgraft.reporting.rankings import Standing
 from lexgraft.reporting.statistics import MIN_SEEDS
 from lexgraft.reporting.wording import show
 
-ROW_HEIGHT = 0.24
 MOST_TICKS = 13
 MOST_NAMED = 2 * len(COLOURS)
-
-
-def plot_ranking(standings: list[Standing], x_label: str) -> Axes:
-    """A row per system: its seeds, its mean and its interval. Baselines also draw a line."""
-    labels = [wrapped(one.system.name) for one in standings]
-    axes = new_axes(4.2, _rows_height(labels))
-    baselines = {one.baseline for one in standings}
-    for row, one in enumerate(standings):
-        colour, marker = (GREY, "D") if one.system.is_control else (COLOURS[0], "o")
-        values = list(one.samples.values())
-        axes.plot(values, [row] * len(values), "|", color=colour, markersize=9, alpha=0.6)
-        if one.estimate.count >= MIN_SEEDS:
-            axes.plot([one.estimate.low, one.estimate.high], [row, row], color=colour)
-        axes.plot(one.estimate.mean, row, marker, color=colour)
-        if one in baselines and len(baselines - {None}) <= 3:
-            axes.axvline(one.estimate.mean, color=GREY, linestyle="--", linewidth=0.8, zorder=1)
-    axes.set_yticks(range(len(labels)), labels)
-    axes.set(xlabel=x_label, ylabel="Model", ylim=(len(labels) - 0.4, -0.6))
-    axes.tick_params(axis="y", length=0)
-    axes.tick_params(axis="x", labeltop=len(labels) > 20)
-    axes.ticklabel_format(axis="x", useOffset=False)
-    axes.locator_params(axis="x", nbins=6)
-    axes.grid()
-    return axes
 
 
 def plot_curves(curves: list[Curve], x_label: str, y_label: str) -> Axes:
@@ -114,7 +88,7 @@ def plot_grid(
     known = np.ma.masked_invalid(values)
     low, high = (known.min(1)[:, None], known.max(1)[:, None]) if by_row else (0, 1)
     names = [wrapped(name) for name in cells]
-    width, height = 0.46 * max(len(columns), 5), _rows_height(names)
+    width, height = 0.46 * max(len(columns), 5), rows_height(names)
     axes = new_axes(width, height)
     # A row of equal values has no range, and takes the middle colour.
     shades = np.ma.array(((known - low) / (high - low)).filled(0.5), mask=known.mask)
@@ -145,7 +119,7 @@ def outline_cell(axes: Axes, row: int, column: int) -> None:
 
 
 def plot_bars(values: dict[str, float], x_label: str, y_label: str) -> Axes:
-    axes = new_axes(4.2, _rows_height(list(values)))
+    axes = new_axes(4.2, rows_height(list(values)))
     axes.barh(list(values), list(values.values()), color=COLOURS[0], height=0.6)
     axes.set(xlabel=x_label, ylabel=y_label)
     axes.invert_yaxis()
@@ -165,11 +139,6 @@ def _style(index: int) -> dict[str, Any]:
     lap, place = divmod(index, len(COLOURS))
     colour, marker = COLOURS[place], MARKERS[place - 3 * lap]
     return {"color": colour, "marker": marker, "markerfacecolor": "white" if lap else colour}
-
-
-def _rows_height(labels: list[str]) -> float:
-    lines = max(label.count("\n") for label in labels)
-    return (ROW_HEIGHT + 0.13 * lines) * max(len(labels), 2)
 
 
 def _spread(curves: list[Curve]) -> list[Curve]:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from lexgraft.reporting.blocks import Block, Heading, Table, Text
+from lexgraft.reporting.blocks import Block, Figure, Heading, Table, Text
 from lexgraft.reporting.canvas import render
 from lexgraft.reporting.cautions import mixed_conditions
 from lexgraft.reporting.findings import Findings
-from lexgraft.reporting.plots import plot_ranking
+from lexgraft.reporting.ranking_plots import plot_ranking, plot_scores
 from lexgraft.reporting.rankings import OTHER_LABELS, Ranking, Standing
 from lexgraft.reporting.results import Number, Results, System, group, mean
 from lexgraft.reporting.wording import (
@@ -24,10 +24,33 @@ ON_ANY_SPLIT = ("best_layer", "passes", "graft_agreement", "code_length", "compr
 
 
 def comparison_blocks(results: Results, rankings: list[Ranking]) -> list[Block]:
-    return [block for ranking in rankings for block in _blocks(results, ranking)]
+    # Probes by layer are many, and their heat maps say more.
+    mapped = {number.run for number in results.numbers if number.layer is not None}
+    drawn = [one for one in rankings if one.standings[0].numbers[0].run not in mapped]
+    alone = group((one for one in drawn if len(one.standings) == 1), _axis)
+    blocks: list[Block] = [_lone_scores(same) for same in alone.values()]
+    for ranking in rankings:
+        blocks += _blocks(results, ranking, ranking in drawn and len(ranking.standings) > 1)
+    return blocks
 
 
-def _blocks(results: Results, ranking: Ranking) -> list[Block]:
+def _axis(ranking: Ranking) -> tuple[str | None, str | None]:
+    """All fractions fit one axis. Any other metric needs its own."""
+    is_fraction = ranking.direction > 0 and 0 <= ranking.standings[0].estimate.mean <= 1
+    return ranking.scale.split, None if is_fraction else ranking.scale.metric
+
+
+def _lone_scores(rankings: list[Ranking]) -> Figure:
+    """Scores that have no rival share a figure, in the study's order."""
+    split, metric = _axis(rankings[0])
+    rows = [(f"{one.standings[0].system.name}\n{one.title}", one.standings[0]) for one in rankings]
+    axes, key = plot_scores(rows, f"{capital(str(split))} {metric_name(metric or 'score')}")
+    axes.set_xlim(0, 1.1 * axes.get_xlim()[1] if metric else 1)
+    caption = f"Scores that have no rival. Rows differ in data or metric, and are not ranked. {key}"
+    return render(axes, f"{rankings[0].scale.family}-{metric or 'scores'}", caption)
+
+
+def _blocks(results: Results, ranking: Ranking, with_figure: bool) -> list[Block]:
     scale, findings = ranking.scale, Findings(ranking, results.finals)
     name = f"{scale.family}-{ranking.title}"
     runs = [number.run for one in ranking.standings for number in one.numbers]
@@ -36,14 +59,10 @@ def _blocks(results: Results, ranking: Ranking) -> list[Block]:
     blocks += [Text(caution, is_caution=True) for caution in mixed_conditions(runs)]
     metric = f"{capital(str(scale.split))} {metric_name(scale.metric)}"
     what = f"{metric} on {subject(scale.task, scale.language)}"
-    # Probes are many, and their heat maps say more.
-    if len(ranking.standings) > 1 and scale.family != "probes":
+    if with_figure:
         hint = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[ranking.direction]
-        caption = (
-            f"{what}. Dots are means, diamonds controls and ticks single seeds. Bars are 95% "
-            "intervals, drawn from three seeds on; a dashed line is a baseline."
-        )
-        blocks.append(render(plot_ranking(ranking.standings, metric + hint), name, caption))
+        axes, key = plot_ranking(ranking.standings, metric + hint)
+        blocks.append(render(axes, name, f"{what}. {key}"))
     return [*blocks, _table(findings, name, what)]
 
 
@@ -61,7 +80,7 @@ def _table(findings: Findings, name: str, what: str) -> Table:
     caption = f"{what}: {over}."
     if any(one.baseline for one in ranking.standings):
         against = f"the baseline, {baseline}" if baseline else "each row's baseline"
-        caption += f" Differences are from {against}, paired by seed."
+        caption += f" Differences are from {against}{'' if seeds == 1 else ', paired by seed'}."
     if any(row["p"] for row in shown):
         caption += " Holm's method corrects p."
     return Table(name, caption, rows, shown)
