@@ -9,6 +9,7 @@ from lexgraft.reporting.job_graph import plot_job_graph
 from lexgraft.reporting.metrics import collect_metrics
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.sections import context, languages, layers, sweeps
+from lexgraft.reporting.sections.overview import overview_blocks
 from lexgraft.reporting.sections.predictions import prediction_blocks
 from lexgraft.reporting.sections.savings import savings_blocks
 from reporting.stores import row, whole_study
@@ -149,3 +150,16 @@ def test_the_graph_of_jobs_marks_who_reads_whom(store):
     ]
     dotted = [list(line.get_ydata()) for line in axes.lines if line.get_marker() == "o"]
     assert dotted == [[0, 1, 2], [1, 2, 3]]
+
+
+def test_many_probing_tasks_get_one_table_and_one_finding(store):
+    for task, lead in enumerate([0.3, 0.3, 0.001, 0.001, -0.3]):
+        for seed, luck in enumerate([-0.01, 0, 0.01]):
+            labels = {"task": f"task{task}", "seed": seed}
+            store.add("probe", [row("accuracy", 0.5 + lead + luck)], encoder="a", **labels)
+            store.add("probe", [row("accuracy", 0.5)], encoder="b", **labels)
+    rankings = rank(store.results)
+    heading, table = overview_blocks(rankings)
+    assert "a in 4 and b in 1. The lead is significant in 3," in heading.finding
+    assert table.rows[4] == {"Task": "task4: accuracy", "a": pytest.approx(0.2), "b": 0.5}
+    assert overview_blocks(rankings[:4]) == []

@@ -11,6 +11,8 @@ class Heading:
     finding: str = ""
     """Stands under the heading, and again in the summary that opens the page."""
     anchor: str = ""
+    opens_page: bool = True
+    """False where an overview stands for it in that summary."""
 
 
 @dataclass

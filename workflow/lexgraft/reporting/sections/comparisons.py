@@ -8,7 +8,7 @@ from lexgraft.reporting.cautions import mixed_conditions
 from lexgraft.reporting.findings import Findings
 from lexgraft.reporting.ranking_plots import plot_ranking, plot_scores
 from lexgraft.reporting.rankings import OTHER_LABELS, Ranking, Standing
-from lexgraft.reporting.results import Number, Results, System, group, mean
+from lexgraft.reporting.results import Number, Results, Run, System, group, mean
 from lexgraft.reporting.wording import (
     capital,
     metric_name,
@@ -23,15 +23,23 @@ SAID_OTHERWISE = ("loss", "converged", "graft_failed")
 ON_ANY_SPLIT = ("best_layer", "passes", "graft_agreement", "code_length", "compression")
 
 
-def comparison_blocks(results: Results, rankings: list[Ranking]) -> list[Block]:
+def comparison_blocks(
+    results: Results, rankings: list[Ranking], opens_page: bool = True
+) -> list[Block]:
     # Probes by layer are many, and their heat maps say more.
     mapped = {number.run for number in results.numbers if number.layer is not None}
-    drawn = [one for one in rankings if one.standings[0].numbers[0].run not in mapped]
+    drawn = [one for one in rankings if not mapped.intersection(_runs(one))]
     alone = group((one for one in drawn if len(one.standings) == 1), _axis)
     blocks: list[Block] = [_lone_scores(same) for same in alone.values()]
     for ranking in rankings:
-        blocks += _blocks(results, ranking, ranking in drawn and len(ranking.standings) > 1)
+        findings = Findings(ranking, results.finals)
+        blocks.append(Heading(ranking.title, findings.headline(), opens_page=opens_page))
+        blocks += _blocks(findings, ranking in drawn and len(ranking.standings) > 1)
     return blocks
+
+
+def _runs(ranking: Ranking) -> list[Run]:
+    return [number.run for one in ranking.standings for number in one.numbers]
 
 
 def _axis(ranking: Ranking) -> tuple[str | None, str | None]:
@@ -50,13 +58,11 @@ def _lone_scores(rankings: list[Ranking]) -> Figure:
     return render(axes, f"{rankings[0].scale.family}-{metric or 'scores'}", caption)
 
 
-def _blocks(results: Results, ranking: Ranking, with_figure: bool) -> list[Block]:
-    scale, findings = ranking.scale, Findings(ranking, results.finals)
+def _blocks(findings: Findings, with_figure: bool) -> list[Block]:
+    ranking, scale = findings.ranking, findings.ranking.scale
     name = f"{scale.family}-{ranking.title}"
-    runs = [number.run for one in ranking.standings for number in one.numbers]
-    blocks: list[Block] = [Heading(ranking.title, findings.headline())]
-    blocks += [Text(" ".join(details))] if (details := findings.details()) else []
-    blocks += [Text(caution, is_caution=True) for caution in mixed_conditions(runs)]
+    blocks: list[Block] = [Text(" ".join(details))] if (details := findings.details()) else []
+    blocks += [Text(caution, is_caution=True) for caution in mixed_conditions(_runs(ranking))]
     metric = f"{capital(str(scale.split))} {metric_name(scale.metric)}"
     what = f"{metric} on {subject(scale.task, scale.language)}"
     if with_figure:

@@ -4,6 +4,7 @@ from typing import Any
 
 from lexgraft.reporting.blocks import Block, Table
 from lexgraft.reporting.results import Results, Run, distinct, group
+from lexgraft.reporting.wording import listed
 
 SAMPLES, SAMPLE_LENGTH = 2, 240
 MOST_OPEN_ROWS = 24
@@ -24,7 +25,11 @@ def data_blocks(results: Results) -> list[Block]:
     ]
     sized = group((run for run in corpora if "splits" in run.facts), lambda run: run.subject)
     sizes = [row for jobs in sized.values() for row in _sizes(jobs)]
-    sentences = [{"Corpus": name, "Sentence": text} for name, text in samples]
+    # Tasks often share a treebank.
+    sentences = [
+        {"Corpus": listed((name for name, _ in same), most=2), "Sentence": text}
+        for text, same in group(samples, lambda pair: pair[1]).items()
+    ]
     return [
         Table(name, caption, rows, folded=len(rows) > MOST_OPEN_ROWS)
         for name, caption, rows in [

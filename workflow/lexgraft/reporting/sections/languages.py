@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from lexgraft.reporting.blocks import Block, Heading
+from lexgraft.reporting.blocks import Block, Heading, Table
 from lexgraft.reporting.canvas import render
 from lexgraft.reporting.plots import plot_grid
 from lexgraft.reporting.rankings import Ranking, Standing
@@ -19,12 +19,15 @@ def zero_shot_blocks(rankings: list[Ranking]) -> list[Block]:
         if len(columns) < 2:
             continue
         label = f"{capital(str(split))} {metric_name(metric)}"
-        axes = plot_grid(_cells(columns), list(columns), ("Language", "Method", label))
+        cells = _cells(columns)
+        axes = plot_grid(cells, list(columns), ("Language", "Method", label))
         caption = (
             f"Zero-shot {metric_name(metric)} on {task} by language and method, as means over "
             "seeds. Each language has its own test set: compare within a column."
         )
-        figures.append(render(axes, f"zero-shot-{task}-{metric}", caption))
+        name = f"zero-shot-{task}-{metric}"
+        rows = [{"Method": method, **scores} for method, scores in cells.items()]
+        figures += [render(axes, name, caption), Table(name, caption, rows, folded=True)]
     return [Heading("Zero-shot, across languages"), *figures] if figures else []
 
 

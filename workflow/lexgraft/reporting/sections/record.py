@@ -18,7 +18,7 @@ def cost_blocks(results: Results) -> list[Block]:
     minutes = {row["Stage"]: row["Minutes"] for row in rows}
     versions = sorted({pair for run in jobs for pair in run.manifest["packages"].items()})
     packages = [{"Package": package, "Version": version} for package, version in versions]
-    caption = "Job time by stage, with jobs reused from earlier runs or other studies."
+    caption = "Wall time by stage, counting jobs reused from earlier runs or other studies."
     graph = "The graph of jobs. The dots in a box's row mark the boxes that it reads from."
     blocks: list[Block] = [
         Text(f"{count(len(jobs), 'job')} took {sum(minutes.values()):,.1f} minutes in all."),

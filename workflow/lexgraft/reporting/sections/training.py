@@ -26,7 +26,7 @@ def training_blocks(results: Results) -> list[Block]:
         for stage, own in group(finals, lambda number: number.run.stage).items()
         for same in by_system(own).values()
     ]
-    caption = "What each model trained on, as means over its runs."
+    caption = "Each model's size and training, as means over its runs."
     return [*blocks, Table("training", caption, rows)] if rows else blocks
 
 
