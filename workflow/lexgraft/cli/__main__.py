@@ -12,6 +12,7 @@ COMMANDS = {
     "plan": "list what will run and why, and what is cached",
     "status": "show running jobs with their progress, loss and time left",
     "predict": "label a text file with a fine-tuned model",
+    "rank": "rank the candidate source languages for a target, with reasons",
     "prune": "list artifacts that no study refers to, and delete them if told to",
 }
 

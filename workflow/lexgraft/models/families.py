@@ -15,6 +15,8 @@ class Family:
     feed_forward_in: str | None = None
     feed_forward_out: str | None = None
     positions: str | None = None
+    projections: tuple[str, ...] = ()
+    """Their outputs, side by side, are the queries, the keys and the values."""
 
 
 _BERT = Family(
@@ -24,6 +26,7 @@ _BERT = Family(
     "intermediate",
     "output.dense",
     "embeddings.position_embeddings",
+    ("attention.self.query", "attention.self.key", "attention.self.value"),
 )
 
 FAMILIES = {
@@ -37,10 +40,11 @@ FAMILIES = {
         "ffn.lin1",
         "ffn.lin2",
         "embeddings.position_embeddings",
+        ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
     ),
     "gpt2": Family("h", "attn", "attn.c_proj", "mlp", "mlp.c_proj", "wpe"),
     "gpt_neox": Family("layers", "attention", "attention.dense", "mlp", "mlp.dense_4h_to_h"),
-    "modernbert": Family("layers", "attn", "attn.Wo", "mlp", "mlp.Wo"),
+    "modernbert": Family("layers", "attn", "attn.Wo", "mlp", "mlp.Wo", projections=("attn.Wqkv",)),
     "llama": Family("layers", "self_attn", "self_attn.o_proj", "mlp", "mlp.down_proj"),
     "lstm": Family("layers"),
 }

@@ -15,12 +15,17 @@ from lexgraft.reporting.results import Results, group
 from lexgraft.reporting.sections.comparisons import comparison_blocks
 from lexgraft.reporting.sections.context import context_blocks
 from lexgraft.reporting.sections.data import data_blocks
+from lexgraft.reporting.sections.gap import gap_blocks
 from lexgraft.reporting.sections.languages import zero_shot_blocks
 from lexgraft.reporting.sections.layers import layer_blocks
+from lexgraft.reporting.sections.methods import method_blocks
 from lexgraft.reporting.sections.models import model_blocks
+from lexgraft.reporting.sections.multilingual import multilingual_blocks
+from lexgraft.reporting.sections.overview import overview_blocks
 from lexgraft.reporting.sections.predictions import prediction_blocks
 from lexgraft.reporting.sections.record import cost_blocks, number_blocks
 from lexgraft.reporting.sections.savings import savings_blocks
+from lexgraft.reporting.sections.sources import source_blocks
 from lexgraft.reporting.sections.sweeps import sweep_blocks
 from lexgraft.reporting.sections.training import training_blocks
 from lexgraft.reporting.statistics import MIN_SEEDS
@@ -45,15 +50,20 @@ def build_sections(results: Results) -> list[Section]:
     rankings = rank(results)
     families = group(rankings, lambda ranking: ranking.scale.family)
 
-    def ranked(family: str) -> list[Block]:
-        return comparison_blocks(results, families.get(family, []))
+    overview = overview_blocks(families.get("probes", []))
+
+    def ranked(family: str, opens_page: bool = True) -> list[Block]:
+        return comparison_blocks(results, families.get(family, []), opens_page)
 
     with house_style():
         contents = {
             "A new language": ranked("lexicons") + savings_blocks(results),
             "Tasks": zero_shot_blocks(rankings) + ranked("tasks"),
+            "Transfer methods": method_blocks(results, rankings) + multilingual_blocks(rankings),
+            "The gap between languages": gap_blocks(results),
+            "Choosing a source": source_blocks(results),
             "Context probe": context_blocks(results, rankings),
-            "Probes": layer_blocks(results) + ranked("probes"),
+            "Probes": overview + layer_blocks(results) + ranked("probes", not overview),
             "The first language": ranked("pretraining"),
             "Sweeps": sweep_blocks(results),
             "Training": training_blocks(results),
@@ -84,7 +94,7 @@ def render_page(results: Results, sections: list[Section]) -> str:
         (section, block)
         for section in sections
         for block in section.blocks
-        if isinstance(block, Heading) and block.finding
+        if isinstance(block, Heading) and block.finding and block.opens_page
     ]
     for number, (_, heading) in enumerate(findings, 1):
         heading.anchor = f"finding-{number}"

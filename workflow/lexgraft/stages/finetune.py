@@ -1,20 +1,19 @@
-"""Train an encoder and a head on one language's labels. The checkpoint is chosen on its dev."""
+"""Train an encoder and a head for each task. The checkpoint is chosen on the sources' dev data."""
 
-import numpy as np
+from statistics import fmean
+
 import torch
 
-from lexgraft.errors import UserError
-from lexgraft.models.adapters import Adapters
-from lexgraft.models.checkpoint import load_model
-from lexgraft.models.lexicon import Lexicon, new_vocabulary
+from lexgraft.methods.mixture import Mixture
+from lexgraft.methods.objective import Objective
+from lexgraft.methods.readers import save_readers, trainable_readers
+from lexgraft.methods.sources import Source, read_sources
+from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
-from lexgraft.models.parts import freeze
 from lexgraft.study.schema.finetuning import FinetuneJob
 from lexgraft.study.work import Work
-from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.leakage import without_copies
-from lexgraft.tasks.scoring import baseline, predictor, read_task_split, record_scores, warn
-from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
+from lexgraft.tasks.scoring import baseline, predictor, record_scores, warn
+from lexgraft.tasks.task_model import part_folder
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.loop import train
 
@@ -25,77 +24,54 @@ FEWEST_UPDATES = 300
 def run(work: Work) -> None:
     settings = work.settings(FinetuneJob)
     device = Device.detect()
-    task, train_data, dev = _training_data(work, settings)
     torch.manual_seed(derived_seed(work.seed, "finetune"))
-    model = TaskModel(_trainable_model(work, settings), task)
-    examples = task.examples(model.model, train_data)
-    tokens = settings.tokens
-    if tokens is None:
-        enough = min(20 * examples.tokens, FEWEST_UPDATES * settings.batch_tokens)
-        tokens = max(3 * examples.tokens, enough)
+    readers = trainable_readers(work, settings)
+    sources = read_sources(work, settings, readers)
+    mixture = Mixture(sources, settings, _budget(settings, sources), work.seed)
+    rate = settings.learning_rate or _usual_rate(readers[0], settings)
+    objective = Objective(work, settings, readers, mixture, rate)
+    judges = [source for source in mixture.last_phase if source.dev]
+    if not judges:
+        warn(work, "No labelled dev example may choose the checkpoint, so the last step is kept.")
 
     def evaluate(step: int) -> float:
-        metric, (value, count) = next(iter(task.score(dev, model.predict(dev, device)).items()))
-        work.record(metric, value, split="dev", step=step, n=count)
+        if not mixture.in_last_phase:
+            # Below any score and rising: no early phase's checkpoint is kept, or ends the run.
+            return step / mixture.budget - 2
+        scores = [source.dev_score(device) for source in judges]
+        metric, value, count = scores[0]
+        if len(sources) > 1:
+            metric, value = "mean_score", fmean(score[1] for score in scores)
+        work.record(metric, value, split="dev", step=step, n=None if scores[1:] else count)
         return value
 
-    has_dev = bool(task.count_labels(dev))
-    if not has_dev:
-        warn(work, "No labelled dev example differs from the test data, so the last step is kept.")
-    rng = np.random.default_rng(derived_seed(work.seed, "batches"))
     progress = train(
         work,
         device,
-        model,
-        examples.passes(settings.batch_tokens, rng),
-        model.loss,
+        objective,
+        mixture,
+        objective.loss,
         settings,
-        tokens=tokens,
-        rate=_usual_rate(model.model, settings),
-        evaluate=evaluate if has_dev else None,
+        tokens=mixture.budget,
+        rate=rate,
+        evaluate=evaluate if judges else None,
         keep_best=True,
     )
-    work.record("passes", progress.tokens / examples.tokens, split="train")
-    conditions = {"model": predictor(work, model, device), "majority": baseline(task)}
-    record_scores(work, task, conditions)
-    model.save(work.output)
-    model.export(work.output / "model")
+    mixture.record(work, progress.step)
+    objective.record(work)
+    save_readers(readers, work.output)
+    for head, source in {source.spec.head: source for source in sources}.items():
+        folder = part_folder(work.output, "heads", head)
+        save_part(source.model.head, source.model.describe(), folder, "head")
+    first = sources[0].model
+    conditions = {"model": predictor(work, first, device), "majority": baseline(first.task)}
+    record_scores(work, first.task, conditions)
+    first.export(work.output / "model")
 
 
-def _training_data(work: Work, settings: FinetuneJob) -> tuple[Task, Columns, Columns]:
-    """The task, and its train and dev data without any test example."""
-    splits = ("train", "dev", "test")
-    train_data, dev, test = (read_task_split(work.inputs["data"], split) for split in splits)
-    assert train_data and dev, "the planner asks for train, and the reader holds dev out of it"
-    task = TASK_TYPES[settings.task.type].fit(settings.task, train_data)
-    train_data, from_train = without_copies(task, train_data, test)
-    dev, from_dev = without_copies(task, dev, test)
-    if not task.count_labels(train_data):
-        raise UserError(
-            "Every training example also stands in the test data: check the task's files."
-        )
-    removed = {
-        "training examples that also stand in the test data": from_train,
-        "dev examples that also stand in the test data, when choosing the checkpoint": from_dev,
-    }
-    work.facts["dropped"] = {cause: count for cause, count in removed.items() if count}
-    return task, train_data, dev
-
-
-def _trainable_model(work: Work, settings: FinetuneJob) -> Model:
-    model = load_model(work.inputs)
-    encoder = model.encoder
-    freeze(encoder, [], settings.freeze)
-    if settings.adapters:
-        encoder.adapters = Adapters(encoder.body, settings.adapters)
-    if settings.lexicon == "new":
-        vocabulary = new_vocabulary(work.inputs["corpus"], model.vocabulary, encoder)
-        lexicon = Lexicon(vocabulary, encoder, characters=encoder.body.two_way)
-        lexicon.draw_rows()
-        return Model(encoder, lexicon)
-    model.lexicon.requires_grad_(False)
-    model.noise = settings.noise * float(model.lexicon.rows.std(0).mean())
-    return model
+def _budget(settings: FinetuneJob, sources: list[Source]) -> int:
+    size = sum(source.examples.tokens for source in sources)
+    return settings.tokens or max(3 * size, min(20 * size, FEWEST_UPDATES * settings.batch_tokens))
 
 
 def _usual_rate(model: Model, settings: FinetuneJob) -> float:

@@ -1,5 +1,6 @@
-"""Score a fine-tuned model in a language that it was not trained on, through its own lexicon."""
+"""Score a fine-tuned model on further data: another language, or another of its tasks."""
 
+from lexgraft.study.schema.finetuning import ScoreJob
 from lexgraft.study.work import Work
 from lexgraft.tasks.leakage import without_copies
 from lexgraft.tasks.scoring import baseline, predictor, read_task_split, record_scores, warn
@@ -8,13 +9,18 @@ from lexgraft.training.device import Device
 
 
 def run(work: Work) -> None:
-    device = Device.detect()
-    model = TaskModel.load(work.inputs)
+    settings, device = work.settings(ScoreJob), Device.detect()
+    model = TaskModel.load(work.inputs, settings.head, settings.reader)
+    if settings.export:
+        model.export(work.output / "model")
     work.facts["device"] = device.facts["device"]
     conditions = {"model": predictor(work, model, device), "majority": baseline(model.task)}
     record_scores(work, model.task, conditions)
-    # Fine-tuning reads no other language's files, so it could not leave these out.
-    if test := read_task_split(work.inputs["data"], "test"):
-        trained_on = read_task_split(work.inputs["training_data"], "train")
-        if copies := without_copies(model.task, test, trained_on)[1]:
-            warn(work, f"Test examples that also stand in the training data: {copies:,}.")
+    # Fine-tuning reads no file of a language that it does not train on, so it kept these.
+    test, copies = read_task_split(work.inputs["data"], "test"), 0
+    for role, folder in work.inputs.items():
+        if test and role.startswith("training_data"):
+            test, found = without_copies(model.task, test, read_task_split(folder, "train"))
+            copies += found
+    if copies:
+        warn(work, f"Test examples that also stand in the training data: {copies:,}.")

@@ -1,6 +1,7 @@
 """Put a new language's lexicon into a fine-tuned model, export it, and score it zero-shot."""
 
 from lexgraft.study.manifest import read_manifest
+from lexgraft.study.schema.finetuning import ScoreJob
 from lexgraft.study.work import Work
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, saved_predictor
 from lexgraft.tasks.task_model import TaskModel
@@ -9,7 +10,7 @@ from lexgraft.training.device import Device
 
 def run(work: Work) -> None:
     device = Device.detect()
-    swapped = TaskModel.load(work.inputs)
+    swapped = TaskModel.load(work.inputs, work.settings(ScoreJob).head)
     swapped.export(work.output / "model")
     work.facts["device"] = device.facts["device"]
     check = read_manifest(work.inputs["lexicon"])["facts"].get("graft_check", {})

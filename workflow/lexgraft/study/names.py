@@ -34,3 +34,8 @@ def hint(name: Any, known: Iterable[Any]) -> str:
         return f"Did you mean `{match}`?"
     more = " and others" if len(choices) > MOST_CHOICES_SHOWN else ""
     return f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}{more}." if choices else ""
+
+
+def numbered(role: str, index: int) -> str:
+    """The role of one of a job's several inputs of a kind: `data`, `data1`, `data2`."""
+    return f"{role}{index or ''}"

@@ -7,6 +7,7 @@ from lexgraft.study.planning.embeddings import plan_embeddings
 from lexgraft.study.planning.encoders import plan_encoders
 from lexgraft.study.planning.finetuning import plan_finetuning
 from lexgraft.study.planning.probes import plan_probes
+from lexgraft.study.planning.ranking import plan_ranking
 from lexgraft.study.schema.study import Study
 
 
@@ -22,6 +23,8 @@ def plan_study(study: Study) -> Plan:
     embedded = plan_embeddings(corpora, encoders)
     tuned = plan_finetuning(corpora, encoders, embedded)
     plan_probes(study, plan, corpora, encoders | embedded | tuned)
+    if study.ranking:
+        plan_ranking(corpora, study.ranking)
     # With nothing to train, a study is a way to make and inspect corpora.
     if not study.encoders:
         for language in study.languages:

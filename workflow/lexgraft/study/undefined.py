@@ -16,6 +16,8 @@ SECTION_BY_KEY = {
     "task": "tasks",
     "tasks": "tasks",
     "encoders": "encoders",
+    "lexicons": "embeddings",
+    "gap": "tasks",
 }
 
 

@@ -37,16 +37,26 @@ class Retrieval:
 
 
 @torch.no_grad()
-def sentence_vectors(model: Model, texts: list[str], layer: int, device: Device) -> Tensor:
-    """Unit vectors of mean states, less the mean of all `texts`, which marks their language."""
+def mean_states(model: Model, texts: list[str], layers: list[int], device: Device) -> Tensor:
+    """By layer and text."""
     model.to(device.place).eval()
 
     def mean_state(batch: Batch) -> Tensor:
-        return mean_over_tokens(model.all_hidden(*batch.inputs)[layer], batch.mask)
+        states = model.all_hidden(*batch.inputs)
+        return torch.cat([mean_over_tokens(states[layer], batch.mask) for layer in layers], dim=1)
 
     with fast_products(model, device):
         vectors = mean_over_windows(model, {"text": texts}, mean_state, device)
+    return vectors.unflatten(1, (len(layers), -1)).transpose(0, 1)
+
+
+def centred_units(vectors: Tensor) -> Tensor:
+    """Without their mean, which marks their language."""
     return functional.normalize(vectors - vectors.mean(0))
+
+
+def sentence_vectors(model: Model, texts: list[str], layer: int, device: Device) -> Tensor:
+    return centred_units(mean_states(model, texts, [layer], device)[0])
 
 
 def nearest(queries: Tensor, candidates: Tensor) -> list[int]:

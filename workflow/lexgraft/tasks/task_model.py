@@ -36,6 +36,11 @@ TASK_TYPES: dict[str, type[Task]] = {
 }
 
 
+def part_folder(artifact: Path, kind: str, index: int) -> Path:
+    """The first task's head and the first language's lexicon lie beside the encoder."""
+    return artifact / kind / str(index) if index else artifact
+
+
 def read_task(folder: Path) -> Task:
     """The task that a saved or exported model was fine-tuned on."""
     described = read_description(folder, "head")
@@ -51,10 +56,16 @@ class TaskModel(nn.Module):
         self.head: Any = head or new_head(model.encoder.body, task.head_kind, task.outputs)
 
     @classmethod
-    def load(cls, inputs: Mapping[str, Path]) -> "TaskModel":
-        """From a fine-tuned `encoder` folder, reading through `lexicon` if that is given."""
-        loaded = cls(load_model(inputs), read_task(inputs["encoder"]))
-        load_weights(loaded.head, inputs["encoder"], "head")
+    def load(cls, inputs: Mapping[str, Path], head: int = 0, reader: int = 0) -> "TaskModel":
+        """From a fine-tuned `encoder` folder, reading through `lexicon` if that is given.
+
+        `head` and `reader` count the tasks and languages of a model that has several.
+        """
+        lexicon = part_folder(inputs["encoder"], "readers", reader)
+        own = {"lexicon": lexicon} if lexicon.is_dir() else {}
+        folder = part_folder(inputs["encoder"], "heads", head)
+        loaded = cls(load_model({**own, **inputs}), read_task(folder))
+        load_weights(loaded.head, folder, "head")
         return loaded.eval()
 
     def loss(self, batch: Batch) -> Tensor:

@@ -15,7 +15,8 @@ def layer_blocks(results: Results) -> list[Block]:
     scores = main_scores(
         number
         for number in results.numbers
-        if number.layer is not None
+        if number.run.stage == "probe"
+        and number.layer is not None
         and (number.step, number.offset, number.system.condition) == (None, None, "model")
     )
     if not scores:

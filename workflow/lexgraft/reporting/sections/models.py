@@ -21,9 +21,9 @@ def model_links(results: Results) -> dict[str, Run]:
     names = {}
     for name, same in group(exports, _link_name).items():
         for run in same:
-            # One model of several tasks is exported once for each.
-            task = f"--{run.labels.get('task')}" if len(same) > 1 else ""
-            names[run] = name + task
+            # One model is exported for each of its tasks, and each language with own weights.
+            keys = [k for k in ("task", "language") if len({r.labels.get(k) for r in same}) > 1]
+            names[run] = "--".join([name, *(run.labels[key] for key in keys)])
     return {
         f"models/{name}": run for name, run in zip(unique_names(names.values()), names, strict=True)
     }

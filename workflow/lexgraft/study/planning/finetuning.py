@@ -2,43 +2,52 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import product
 from typing import Any
 
 from lexgraft.errors import UserError
 from lexgraft.study.job import Job, Node
-from lexgraft.study.names import look_up
+from lexgraft.study.names import look_up, numbered
 from lexgraft.study.planning.corpora import Corpora
+from lexgraft.study.planning.gap import plan_gap
 from lexgraft.study.planning.labels import inherited
-from lexgraft.study.planning.models import ModelRef, Models, agree, job_settings, runs
+from lexgraft.study.planning.models import ModelRef, Models, agree, runs
 from lexgraft.study.planning.task_data import (
     ASSUMED_TOKENS,
     scored_data,
     scored_labels,
     scoring_cost,
-    task_spec,
 )
+from lexgraft.study.planning.training_sets import TrainingSet, training_sets
+from lexgraft.study.planning.translation import plan_translation
 from lexgraft.study.planning.untrained import plan_ready, plan_retrieval
-from lexgraft.study.schema.base import Settings
-from lexgraft.study.schema.finetuning import FinetuneJob, Finetuning
+from lexgraft.study.schema.finetuning import Finetuning, ScoreJob
 
 
 @dataclass(frozen=True)
 class _Tuned:
     model: ModelRef
-    entry: Finetuning
-    data: Node
-    """What it was trained on."""
-    unswapped: dict[Job, Job] = field(default_factory=dict)
-    """By data job, the job that predicts it through the model's own lexicon."""
+    training: TrainingSet
+    unswapped: dict[tuple[str, Job], Job] = field(default_factory=dict)
+    """By task and data job, the job that predicts it without a swap."""
 
-    def data_in(self, corpora: Corpora, language: str) -> list[Node]:
-        key = f"finetuning.{self.model.labels['finetuning']}"
-        return scored_data(corpora, self.entry.task, language, key, self.data.labels)
+    def data_in(self, task: str, language: str) -> list[Node]:
+        training = self.training
+        return scored_data(training.corpora, task, language, training.key, training.labels)
 
-    def scored(self, language: str, data: Node | None) -> dict[str, Any]:
-        supervised = language == self.data.labels["language"]
-        return scored_labels(self.entry.task, language, data, supervised)
+    def scored(self, task: str, language: str, data: Node | None) -> dict[str, Any]:
+        labels = scored_labels(task, language, data, False) | {"trained_on": self.training.labelled}
+        return labels | self.training.supervision(task, language)
+
+    def takes(self, lexicon: ModelRef) -> bool:
+        """Not one that it reads through already, nor one for a language that it never reads."""
+        entry = self.training.entry
+        used = [model.labels["embeddings"] for model in self.training.lexicons.values()]
+        return (
+            entry.lexicon == "frozen"
+            and lexicon.labels["embeddings"] not in used
+            and not (entry.translate_test and entry.translate_test.language in lexicon.languages)
+            and agree(self.model.labels, {k: v for k, v in lexicon.labels.items() if "embed." in k})
+        )
 
 
 def plan_finetuning(corpora: Corpora, encoders: Models, embedded: Models) -> Models:
@@ -63,7 +72,7 @@ def plan_finetuning(corpora: Corpora, encoders: Models, embedded: Models) -> Mod
                 ]
                 for one in tuned:
                     models.setdefault(f"{path}/{name}", []).append(one.model)
-                    for lexicon in learned if one.entry.lexicon == "frozen" else []:
+                    for lexicon in filter(one.takes, learned):
                         swapped = f"{path}/{name}/{lexicon.labels['embeddings']}"
                         models.setdefault(swapped, []).append(_swapped(corpora, one, lexicon))
     return models
@@ -79,76 +88,83 @@ def _planned(
 ) -> Iterator[_Tuned]:
     """Adds one run's jobs, and gives the models that they train."""
     key = f"finetuning.{labels['finetuning']}"
-    task = look_up(corpora.study.tasks, entry.task, f"{key}.task").variants[0].settings
-    if task.type == "retrieval":
+    tasks = [look_up(corpora.study.tasks, name, f"{key}.task") for name in entry.task]
+    retrieves = any(task.variants[0].settings.type == "retrieval" for task in tasks)
+    if tasks[1:] and (retrieves or entry.tokens == 0):
+        raise UserError(f"{key}.task: a list trains jointly; what trains nothing takes one task")
+    if retrieves:
         plan_retrieval(corpora, encoder, lexicons, entry, labels)
     elif entry.layer is not None:
         raise UserError(f"{key}.layer: only a `retrieval` task is read from one layer")
     elif entry.tokens == 0:
         plan_ready(corpora, encoder, entry, labels)
     else:
-        yield from _finetuned(corpora, encoder, entry, labels, seed)
+        for training in training_sets(corpora, encoder, lexicons, entry, labels):
+            yield from _finetuned(training, seed)
 
 
 def _origin(model: ModelRef) -> tuple[Any, ...]:
     return model.labels["encoder"], model.inputs["encoder"].digest, model.seed
 
 
-def _finetuned(
-    corpora: Corpora, encoder: ModelRef, entry: Finetuning, labels: dict[str, Any], seed: int
-) -> Iterator[_Tuned]:
-    key = f"finetuning.{labels['finetuning']}"
-    language = _training_language(corpora, encoder, entry, key)
+def _finetuned(training: TrainingSet, seed: int) -> Iterator[_Tuned]:
+    corpora, encoder, entry = training.corpora, training.encoder, training.entry
+    first = training.sources[0]
     tokenizers: list[Node | None] = [None]
     if entry.lexicon == "new":
-        tokenizers = [*corpora.ids(language, f"{key}.lexicon")]
-    for data, ids in product(corpora.task(entry.task, language, f"{key}.task"), tokenizers):
-        nodes = [data, ids] if ids else [data]
-        if not agree(labels, *(node.labels for node in nodes)):
+        tokenizers = [*corpora.ids(first.language, f"{training.key}.lexicon")]
+    for ids in tokenizers:
+        if ids and not agree(training.labels, ids.labels):
             continue
-        own = labels | inherited(*nodes)
-        tokens = ASSUMED_TOKENS if entry.tokens is None else entry.tokens
+        own = training.labels | (inherited(ids) if ids else {})
         node = corpora.plan.add(
             "finetune",
             "finetune",
-            f"{labels['encoder']}/{labels['finetuning']}",
-            job_settings(FinetuneJob, entry, task=task_spec(corpora, entry.task, data, key)),
+            f"{own['encoder']}/{own['finetuning']}",
+            training.settings(),
             labels=own,
             seed=seed,
-            inputs={**encoder.inputs, "data": data.job, **({"corpus": ids.job} if ids else {})},
-            cost=encoder.shape.cost(tokens, gpus=entry.devices),
+            inputs=encoder.inputs | training.inputs() | ({"corpus": ids.job} if ids else {}),
+            cost=encoder.shape.cost(entry.tokens or ASSUMED_TOKENS, gpus=entry.devices),
         )
-        read = [language] if ids else encoder.languages
-        tuned = _Tuned(ModelRef({"encoder": node.job}, dict(own), read, encoder.shape), entry, data)
-        node.labels.update(tuned.scored(language, data))
-        tuned.unswapped[data.job] = node.job
-        for other in corpora.task_languages(entry.task, f"{key}.task"):
-            for scored in tuned.data_in(corpora, other) if other != language else []:
-                inputs = {"data": scored.job, "training_data": data.job}
-                labelled = tuned.scored(other, scored)
-                job = _add_scoring(corpora, "score", other, tuned.model, labelled, inputs)
-                tuned.unswapped[scored.job] = job
+        read = [first.language] if ids or first.language in training.lexicons else encoder.languages
+        tuned = _Tuned(ModelRef({"encoder": node.job}, dict(own), read, encoder.shape), training)
+        node.labels.update(tuned.scored(first.task, first.language, first.data))
+        tuned.unswapped[first.task, first.data.job] = node.job
+        for task in entry.task:
+            _score_every_language(tuned, task)
+        if entry.gap:
+            plan_gap(training, tuned.model, entry.gap)
         yield tuned
 
 
-def _training_language(corpora: Corpora, encoder: ModelRef, entry: Finetuning, key: str) -> str:
-    splits = corpora.task_languages(entry.task, f"{key}.task")
-    trainable = sorted(language for language, names in splits.items() if "train" in names)
-    name = encoder.labels["encoder"]
-    if entry.lexicon == "frozen" and not encoder.languages:
-        raise UserError(f"{key}: {name!r} has no `language`, so it needs `lexicon: new`")
-    candidates = [entry.language] if entry.language else encoder.languages
-    if entry.lexicon == "new" and not entry.language:
-        candidates = trainable if len(trainable) == 1 else []
-    # The first that fits, so that L2 labels are never trained on unless they are asked for.
-    for language in candidates:
-        if language in trainable:
-            return language
-    raise UserError(
-        f"{key}: task {entry.task!r} has training data in {', '.join(trainable) or 'no language'}, "
-        f"and {name!r} is to train on {', '.join(candidates) or 'one of them'}; "
-        "add a `train` part or set `language`"
-    )
+def _score_every_language(tuned: _Tuned, task: str) -> None:
+    training, corpora = tuned.training, tuned.training.corpora
+    entry, first, translation = training.entry, training.first(task), training.entry.translate_test
+    key = f"{training.key}.translate_test"
+    if translation and not tuned.data_in(task, translation.language):
+        raise UserError(f"{key}: {task!r} has no dev or test data in {translation.language!r}")
+    sources = [source for source in training.sources if source.task == task]
+    for language in corpora.task_languages(task, f"{training.key}.task"):
+        if (task, language) == (training.sources[0].task, training.sources[0].language):
+            continue
+        for data in tuned.data_in(task, language):
+            read, reader = data, training.reader(language)
+            if translation and translation.language == language:
+                labels = tuned.model.labels
+                read = plan_translation(corpora, translation, data, first.language, labels, key)
+                reader = training.reader(first.language)
+            inputs = {"data": read.job}
+            # Training left out the copies of its own sources' test data.
+            if all(source.data.job is not data.job for source in sources):
+                inputs |= {numbered("training_data", i): s.data.job for i, s in enumerate(sources)}
+            is_private = language in training.labelled and (entry.tag or entry.private)
+            has_own = reader and (is_private or language in training.lexicons)
+            export = bool(has_own) or language == first.language
+            settings = ScoreJob(head=entry.task.index(task), reader=reader, export=export)
+            labels = tuned.model.labels | tuned.scored(task, language, data)
+            job = _add_scoring(corpora, "score", language, tuned.model, settings, labels, inputs)
+            tuned.unswapped[task, data.job] = job
 
 
 def _swapped(corpora: Corpora, tuned: _Tuned, lexicon: ModelRef) -> ModelRef:
@@ -158,13 +174,14 @@ def _swapped(corpora: Corpora, tuned: _Tuned, lexicon: ModelRef) -> ModelRef:
     labels = tuned.model.labels | lexicon.labels | {"repeat": repeat}
     inputs = {**tuned.model.inputs, "lexicon": lexicon.inputs["lexicon"]}
     model = ModelRef(inputs, labels, [language], lexicon.shape)
-    fitting: list[Node | None] = [
-        data for data in tuned.data_in(corpora, language) if agree(data.labels, labels)
-    ]
-    for data in fitting or [None]:
-        read = {"data": data.job, "unswapped": tuned.unswapped[data.job]} if data else {}
-        scored = tuned.scored(language, data)
-        _add_scoring(corpora, "swap", labels["embeddings"], model, scored, read)
+    for head, task in enumerate(tuned.training.entry.task):
+        fitting: list[Node | None] = [
+            data for data in tuned.data_in(task, language) if agree(data.labels, labels)
+        ]
+        for data in fitting or [None]:
+            read = {"data": data.job, "unswapped": tuned.unswapped[task, data.job]} if data else {}
+            scored, settings = labels | tuned.scored(task, language, data), ScoreJob(head=head)
+            _add_scoring(corpora, "swap", labels["embeddings"], model, settings, scored, read)
     return model
 
 
@@ -178,6 +195,7 @@ def _add_scoring(
     script: str,
     name: str,
     model: ModelRef,
+    settings: ScoreJob,
     labels: dict[str, Any],
     inputs: dict[str, Job],
 ) -> Job:
@@ -185,8 +203,8 @@ def _add_scoring(
         "swap" if script == "swap" else "finetune",
         script,
         f"{model.labels['encoder']}/{model.labels['finetuning']}/{name}",
-        Settings(),
-        labels=model.labels | labels,
+        settings,
+        labels=labels,
         inputs=model.inputs | inputs,
         cost=scoring_cost(model),
     ).job

@@ -11,7 +11,11 @@ from lexgraft.study.planning.models import ModelRef, agree
 from lexgraft.study.planning.task_data import scored_data, scored_labels, scoring_cost, task_spec
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.finetuning import Finetuning
+from lexgraft.study.schema.methods import Methods
 from lexgraft.study.schema.untrained import ReadyJob, RetrievalJob
+
+METHODS = {*Methods.model_fields, "lexicons", "shots", "curriculum", "adversary", "gap"}
+METHODS |= {"translate_train", "translate_test"}
 
 
 def plan_ready(
@@ -23,14 +27,16 @@ def plan_ready(
             f"{key}.tokens: 0 scores the head of a `pretrained` checkpoint, and "
             f"{labels['encoder']!r} is trained here"
         )
+    if given := sorted(entry.model_fields_set & METHODS):
+        raise UserError(f"{key}.{given[0]}: `tokens: 0` has no use for this setting")
     found = list(_every_language(corpora, entry, labels))
     if not found:
-        raise UserError(f"{key}.task: {entry.task!r} has no dev or test data to score")
+        raise UserError(f"{key}.task: {entry.task[0]!r} has no dev or test data to score")
     for data in found:
         language = data.labels["language"]
-        settings = ReadyJob(task=task_spec(corpora, entry.task, data, key))
-        supervised = language == (entry.language or encoder.languages[0])
-        own = labels | scored_labels(entry.task, language, data, supervised)
+        settings = ReadyJob(task=task_spec(corpora, entry.task[0], data, key))
+        supervised = language in (entry.language or encoder.languages[:1])
+        own = labels | scored_labels(entry.task[0], language, data, supervised)
         _add(corpora, "ready", settings, encoder, own, {"data": data.job})
 
 
@@ -45,11 +51,11 @@ def plan_retrieval(
     _check_retrieval(encoder, entry, key)
     found = list(_every_language(corpora, entry, labels))
     languages = {data.labels["language"] for data in found}
-    wanted = [entry.language] if entry.language else encoder.languages
+    wanted = entry.language or encoder.languages
     target = next((language for language in wanted if language in languages), None)
     if target is None or len(languages) < 2:
         raise UserError(
-            f"{key}: {entry.task!r} needs dev or test data in the language of "
+            f"{key}: {entry.task[0]!r} needs dev or test data in the language of "
             f"{labels['encoder']!r} ({', '.join(wanted) or 'it has none'}) and in another"
         )
     settings = RetrievalJob(layer=entry.layer)
@@ -57,10 +63,10 @@ def plan_retrieval(
         if (language := data.labels["language"]) == target:
             continue
         models = [encoder, *(model for model in lexicons if model.languages == [language])]
-        for translations in scored_data(corpora, entry.task, target, key, data.labels):
+        for translations in scored_data(corpora, entry.task[0], target, key, data.labels):
             inputs = {"data": data.job, "translations": translations.job}
             for model in (model for model in models if agree(model.labels, data.labels)):
-                own = labels | model.labels | scored_labels(entry.task, language, data, False)
+                own = labels | model.labels | scored_labels(entry.task[0], language, data, False)
                 own = inherited(translations) | own
                 own["test_set"] += f"+{translations.job.digest}"
                 _add(corpora, "retrieval", settings, model, own, inputs)
@@ -79,8 +85,8 @@ def _every_language(corpora: Corpora, entry: Finetuning, labels: dict[str, Any])
     key = f"finetuning.{labels['finetuning']}"
     if corpora.study.finetuning[labels["finetuning"]].repeats > 1:
         raise UserError(f"{key}.repeats: nothing is trained, so every run would be the same")
-    for language in sorted(corpora.task_languages(entry.task, f"{key}.task")):
-        yield from scored_data(corpora, entry.task, language, key, labels)
+    for language in sorted(corpora.task_languages(entry.task[0], f"{key}.task")):
+        yield from scored_data(corpora, entry.task[0], language, key, labels)
 
 
 def _add(

@@ -11,6 +11,7 @@ from lexgraft.study.schema.encoders import Encoder
 from lexgraft.study.schema.entry import Entry
 from lexgraft.study.schema.finetuning import Finetuning
 from lexgraft.study.schema.languages import Language
+from lexgraft.study.schema.methods import Ranker
 from lexgraft.study.schema.probes import Probe
 from lexgraft.study.schema.report import ReportSettings
 from lexgraft.study.schema.tasks import Task
@@ -67,6 +68,8 @@ class Study(Places):
     """Task training: the stage `finetune`. The swaps follow from it."""
     probes: dict[Name, Entry[Probe]] = {}
     """Classifiers on a frozen model's layers: the stage `probe`."""
+    ranking: Ranker | None = None
+    """Rank candidate source languages for each language of the study."""
     report: ReportSettings = Field(default_factory=ReportSettings)
     """What the report compares."""
 

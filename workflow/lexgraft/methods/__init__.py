@@ -1,0 +1,1 @@
+"""Multilingual and multi-task transfer methods: what fine-tuning reads, shares and minimises."""

@@ -1,0 +1,83 @@
+"""Translate a task's inputs. Every row keeps its place and its labels."""
+
+from collections import Counter
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from lexgraft.corpora.readers.dictionary import read_dictionary
+from lexgraft.corpora.segmenting import split_sentences
+from lexgraft.corpora.sentences import read_sentences
+from lexgraft.errors import UserError
+from lexgraft.methods.translation import WordByWord, machine_translated, words_of
+from lexgraft.study.schema.methods import TranslateJob
+from lexgraft.study.work import Work
+
+COUNTED_TEXTS = 20_000
+# Translators of test sets such as PAWS-X change a few labels.
+LEAST_AGREEMENT = 0.9
+
+
+def run(work: Work) -> None:
+    settings = work.settings(TranslateJob)
+    by_word = _word_by_word(work, settings) if settings.dictionary else None
+    for split in settings.splits:
+        table = pq.ParquetFile(work.inputs["data"] / f"{split}.parquet").read()
+        data = table.to_pydict()
+        if by_word and "words" in data:
+            data["words"] = [list(map(by_word, words)) for words in data["words"]]
+        elif "parallel" in work.inputs:
+            data |= _parallel(work, split, data["label"])
+        else:
+            texts = [text for text in (*data["text"], *data["text_pair"]) if text]
+            found = dict(zip(texts, _translated(texts, settings, by_word), strict=True))
+            data |= {name: list(map(found.get, data[name])) for name in ("text", "text_pair")}
+        pq.write_table(pa.table(data, table.schema), work.output / f"{split}.parquet")
+    work.facts["samples"] = data["text"][:3] if "text" in data else [" ".join(data["words"][0])]
+    if by_word:
+        if not by_word.listed:
+            raise UserError(
+                "The word list has none of the data's words. Its first column has to be in the "
+                "training language."
+            )
+        work.record("listed_words", by_word.listed / by_word.words, split=split, n=by_word.words)
+
+
+def _word_by_word(work: Work, settings: TranslateJob) -> WordByWord:
+    assert settings.dictionary
+    pairs = read_dictionary(settings.dictionary)
+    counts: Counter[str] = Counter()
+    if folder := work.inputs.get("text"):
+        texts = islice(chain.from_iterable(read_sentences(folder, "train")), COUNTED_TEXTS)
+        counts.update(chain.from_iterable(words_of(text.lower() for text in texts)))
+    return WordByWord([(b, a) for a, b in pairs] if settings.backwards else pairs, counts)
+
+
+def _translated(texts: list[str], settings: TranslateJob, by_word: WordByWord | None) -> list[str]:
+    if by_word:
+        return [" ".join(map(by_word, words)) for words in words_of(texts)]
+    assert settings.model
+    # Translation models drop the end of an input that has several sentences.
+    sentences = [[s.strip() for s in split_sentences(text) if s.strip()] for text in texts]
+    found = machine_translated([*chain(*sentences)], settings.model.path, settings.prompt or "")
+    return [" ".join(found[sentence] for sentence in own) for own in sentences]
+
+
+def _parallel(work: Work, split: str, labels: list[str]) -> dict[str, Any]:
+    """The other side's texts. Its labels only serve to check that the rows are in step."""
+    other = pq.ParquetFile(work.inputs["parallel"] / f"{split}.parquet").read().to_pydict()
+    if len(other["label"]) != len(labels):
+        raise UserError(
+            f"`parallel`: the {split} data has {len(labels):,} rows, and its translation "
+            f"{len(other['label']):,}. Give both the same parts, with no empty row."
+        )
+    agreeing = sum(ours == theirs for ours, theirs in zip(labels, other["label"], strict=True))
+    if agreeing < LEAST_AGREEMENT * len(labels):
+        raise UserError(
+            f"`parallel`: only {agreeing:,} of the {len(labels):,} {split} rows have the same "
+            "label as their translation, so they are not in one order. Give both a `dev` part, "
+            "since one that is held out differs between languages."
+        )
+    return {name: other[name] for name in ("text", "text_pair")}
