@@ -40,7 +40,8 @@ class Causes:
             for manifest in self._earlier(f"{job.stage}/{job.name}")
             if (manifest["script"], manifest["seed"]) == (job.script, job.seed)
         ]
-        return "; ".join(min(candidates, key=len, default=[])) or "not in the store"
+        nearest: list[str] = min(candidates, key=len, default=[])
+        return "; ".join(nearest) or "not in the store"
 
     def of_report(self) -> str:
         if self.planned.pending:
