@@ -6,21 +6,23 @@ import pytest
 import torch
 
 from lexgraft.errors import UserError
+from lexgraft.models.dropout import set_dropout
 from lexgraft.models.parts import freeze
 from lexgraft.study.schema.training import Training
 from lexgraft.study.work import Work
 from lexgraft.training.device import Device
-from lexgraft.training.lm import lm_loss
+from lexgraft.training.lm import has_converged, lm_loss
 from lexgraft.training.lm_data import causal_examples
 from lexgraft.training.loop import train
 from lexgraft.training.optimiser import rate_factor
+from lexgraft.training.state import Progress
 
 CPU = Device(torch.device("cpu"), bf16=False)
 
 
 @pytest.fixture
 def run(tmp_path, sentences):
-    def run(model, scratch="scratch", after_step=None, evaluate=None, **settings):
+    def run(model, scratch="scratch", after_step=None, evaluate=None, tokens=2400, **settings):
         (tmp_path / scratch).mkdir(exist_ok=True)
         work = Work({}, 0, {}, tmp_path, tmp_path / scratch)
         progress = train(
@@ -30,7 +32,7 @@ def run(tmp_path, sentences):
             causal_examples(sentences, model).passes(64, np.random.default_rng(0)),
             lambda batch: lm_loss(model, batch, negatives=8),
             Training(**{"optimiser": "muon", "dropout": 0.1, "evaluations": 4, **settings}),
-            tokens=2400,
+            tokens=tokens,
             rate=0.01,
             evaluate=evaluate,
             after_step=after_step,
@@ -110,6 +112,31 @@ def test_patience_stops_the_run_and_restores_the_best_weights(run, make_model):
     progress, _ = run(model, evaluate=evaluate, evaluations=8, patience=2)
     assert progress.scores == [1, 3, 2, 2]
     torch.testing.assert_close(weights(model), seen[1], rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("tokens", [0, 200])
+def test_a_model_is_left_without_dropout_for_scoring(tokens, run, make_model):
+    model, ids = make_model(positions="absolute").train(), torch.tensor([[0, 7, 8, 9]])
+    set_dropout(model, 0.5)
+    run(model, tokens=tokens)
+    assert torch.equal(model.hidden(ids), model.hidden(ids))
+
+
+@pytest.mark.parametrize(
+    ("perplexities", "patience", "converged"),
+    [
+        ([300, 200, 100, 99.1], None, True),
+        ([300, 200, 100, 98.9], None, False),
+        ([300, 250, 200, 150, 120, 100, 99.4, 98.8], None, False),
+        ([300, 100, 110, 110], None, False),
+        ([300, 100, 110, 110], 2, True),
+        ([300, 100, 110, 110], 3, False),
+        ([100], None, False),
+    ],
+)
+def test_converged_means_out_of_patience_or_a_flat_last_quarter(perplexities, patience, converged):
+    progress = Progress(scores=list(-np.log(perplexities)))
+    assert has_converged(progress, Training(patience=patience)) == converged
 
 
 def test_schedules():

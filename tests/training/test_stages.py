@@ -13,6 +13,7 @@ SMALL = {"layers": 1, "width": 32, "tokens": 12_000, "batch_tokens": 256}
 SISTER = {"generator": "grammar", "vocab_size": 200, "sentences": 1500}
 EMBED = {"encoders": ["plain"], "language": "beta", "tokens": 8000, "batch_tokens": 256}
 JOINT = {**SMALL, "language": ["alpha", "beta"], "objective": "masked", "tokens": 4000}
+TASK_SIZES = {"train": 200, "dev": 30, "test": 50}
 
 
 @pytest.fixture(scope="module")
@@ -25,15 +26,21 @@ def study(tmp_path_factory):
             "plain": {**SMALL, "language": "alpha", "keep": [3000, 12_000]},
             "forgetful": {**SMALL, "language": "alpha", "keep": [3000], "forget_every": 8},
             "random": {**SMALL, "tokens": 0},
+            "lstm": {**SMALL, "language": "alpha", "architecture": "lstm"},
             "shared": {**JOINT, "next_sentence": True, "tokenizer": {"type": "word"}},
             "disjoint": {**JOINT, "vocabulary": "disjoint"},
         },
         "embeddings": {
-            "frozen": {**EMBED, "encoders": ["plain", "random"], "init": "random"},
+            "frozen": {**EMBED, "encoders": ["plain", "random", "lstm"], "init": "random"},
             "untrained": {**EMBED, "init": "random", "tokens": 0},
             "continued": {**EMBED, "init": "random", "freeze": "nothing"},
             "partly": {**EMBED, "init": "random", "freeze": "attention", "tokens": 1000},
             "same": {**EMBED, "language": "alpha", "init": "keep", "tokens": 0},
+        },
+        "tasks": {"pos": {"type": "tagging", "data": {"alpha": {"generated": TASK_SIZES}}}},
+        "probes": {
+            "context": {"type": "context", "models": "lstm", "tokens": 30_000},
+            "layers": {"models": "lstm", "tasks": "pos", "min_steps": 40},
         },
     }
     return run_study(config, tmp_path_factory.mktemp("stages"))
@@ -43,7 +50,7 @@ def score(study, metric, **labels):
     rows = study.metrics
     rows = rows[(rows.metric == metric) & (rows.split == "test") & rows.step.isna()]
     for column, value in labels.items():
-        rows = rows[rows[column] == value]
+        rows = rows[rows[column].eq(value).fillna(False)]
     assert len(rows) == 1
     return rows.iloc[0]
 
@@ -56,6 +63,16 @@ def test_a_lexicon_learns_and_a_pretrained_encoder_helps_it(study):
     learned = score(study, "perplexity", encoder="plain", embeddings="frozen").value
     assert learned < 0.8 * score(study, "perplexity", embeddings="untrained").value
     assert learned < score(study, "perplexity", encoder="random", embeddings="frozen").value
+
+
+def test_a_frozen_lstm_takes_a_lexicon_and_probes(study):
+    learned = score(study, "perplexity", encoder="lstm", embeddings="frozen").value
+    assert learned < 0.8 * score(study, "perplexity", embeddings="untrained").value
+    assert score(study, "accuracy", probe="layers", condition="model", layer=1).value > 0.6
+    # A small LSTM's memory fades, so offsets that were shifted or mirrored would break this order.
+    at = [score(study, "accuracy", probe="context", offset=o).value for o in (0, -1, -2, -9)]
+    assert at[0] > at[1] > at[2] > at[3]
+    assert at[1] > 0.05 > at[3]
 
 
 def test_bits_per_byte_and_perplexity_describe_one_likelihood(study):

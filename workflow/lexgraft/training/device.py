@@ -24,6 +24,8 @@ class Device:
             place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
             torch.cuda.set_device(place)
             native = torch.cuda.is_bf16_supported(including_emulation=False)
+            # By default cuDNN rounds the fp32 of LSTMs and convolutions to ten bits.
+            torch.backends.cudnn.allow_tf32 = False
         else:
             place = torch.device("cpu")
             abilities = torch.cpu.get_capabilities()

@@ -14,7 +14,7 @@ from torch.nn import functional
 from lexgraft.corpora.token_ids import read_counts
 from lexgraft.models.model import Model
 from lexgraft.study.manifest import read_manifest
-from lexgraft.study.schema.training import LanguageModelling
+from lexgraft.study.schema.training import LanguageModelling, Training
 from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch, Examples, mixed, tempered
 from lexgraft.training.device import Device, derived_seed
@@ -153,14 +153,14 @@ def train_language_model(
     )
     work.record("parameters", sum(weight.numel() for weight in module.parameters()), split="train")
     if progress.step:
-        work.record("converged", _has_converged(progress, settings), split="dev")
+        work.record("converged", has_converged(progress, settings), split="dev")
     for source, share, size in zip(sources, shares, sizes, strict=True):
         work.record("passes", progress.tokens * share / size, split="train", **source.keys)
         for split in ("dev", "test"):
             _record_scores(work, device, source, split)
 
 
-def _has_converged(progress: Progress, settings: LanguageModelling) -> bool:
+def has_converged(progress: Progress, settings: Training) -> bool:
     """Whether patience ran out, or the budget's last quarter moved perplexity by under 1%."""
     earlier = progress.scores[: len(progress.scores) * 3 // 4]
     flat = bool(earlier) and abs(progress.scores[-1] - max(earlier)) < CONVERGED_NATS

@@ -47,7 +47,7 @@ def train(
     the peak learning rate unless the settings give one. `evaluate` gets the tokens seen so far, and
     returns a dev score for which higher is better.
     """
-    module.to(device.place)
+    module.to(device.place).eval()
     work.facts.update(device.facts)
     if not tokens:
         return Progress()
