@@ -44,7 +44,7 @@ class Vocabulary:
         return "ByteLevel" in repr(self.tokenizer.pre_tokenizer)
 
     def template(self, texts: int = 1) -> list[Slot]:
-        encoding = self.tokenizer.encode(*["a"] * texts)
+        encoding = self.tokenizer.encode("a", "a" if texts == 2 else None)
         slots: list[Slot] = []
         seen = 0
         rows = zip(encoding.ids, encoding.special_tokens_mask, encoding.type_ids, strict=True)

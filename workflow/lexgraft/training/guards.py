@@ -14,7 +14,7 @@ from lexgraft.errors import UserError
 
 def _frozen_digests(module: nn.Module) -> dict[str, bytes]:
     return {
-        name: hashlib.sha256(weight.detach().cpu().contiguous().numpy()).digest()
+        name: hashlib.sha256(weight.detach().cpu().contiguous().numpy().data).digest()
         for name, weight in module.named_parameters()
         if not weight.requires_grad
     }

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,11 @@ class Progress:
 def save_state(
     path: Path, progress: Progress, optimiser: Optimiser, best: dict[str, Tensor]
 ) -> None:
-    groups = {"weight": optimiser.weights, "moment": optimiser.moments(), "best": best}
+    groups: dict[str, Mapping[str, Tensor]] = {
+        "weight": optimiser.weights,
+        "moment": optimiser.moments(),
+        "best": best,
+    }
     tensors = {
         f"{group}:{name}": value.detach().cpu().contiguous()
         for group, values in groups.items()
