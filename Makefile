@@ -22,8 +22,10 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/snakemake --lint
 
+# The Trainer needs accelerate, which is left out elsewhere since it slows every job's start.
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/bench accelerate==1.16.0
+	PYTHONPATH=.venv/bench $(BIN)/python -m benchmarks $(ARGS)
 
 $(INSTALLED): pyproject.toml envs/pins.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lexgraft needs Python 3.11 or newer, as in: make PYTHON=python3.12")'

@@ -14,8 +14,8 @@ from lexgraft.study.schema.encoders import PretrainSettings
 from lexgraft.training.device import Device
 
 PUBLISHED = {"heads": 4, "feed_forward": 600, "positions": "absolute", "optimiser": "adamw"}
-# By width: the vocabulary, the settings, and a budget that takes two cores some six seconds.
-SIZES = {128: (4000, {}, 260_000), 300: (16_000, PUBLISHED, 60_000)}
+# By width: the vocabulary, the settings, and a budget that takes two cores some five seconds.
+SIZES = {128: (4000, {}, 200_000), 300: (16_000, PUBLISHED, 50_000)}
 GPU_BUDGET_FACTOR = 30
 UNIT = "tokens a second"
 
@@ -39,7 +39,7 @@ def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> I
     ours = final(study, stage, "tokens_per_second")
     corpus = study.artifact("corpus", "generate")
     settings = PretrainSettings(**encoder)
-    for peer, share in ((Peer(False), 8 if bf16 else 3), (Peer(True, bf16), 2)):
+    for peer, share in ((Peer(False), 8 if bf16 else 3), (Peer(True, bf16), 1)):
         shorter = settings.model_copy(update={"tokens": tokens // share})
         seen, seconds, _ = alone(train_language_model, peer, shorter, corpus, stage == "embed")
         yield row(stage, peer.name, case, UNIT, ours, seen / seconds)
@@ -49,7 +49,11 @@ def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> I
 
 
 def _config(stage: str, encoder: dict[str, Any], types: int) -> dict[str, Any]:
-    sizes = {"sentences": 500_000, "dev_sentences": 10, "test_sentences": 10}
+    sizes = {
+        "sentences": max(40_000, encoder["tokens"] // 10),
+        "dev_sentences": 10,
+        "test_sentences": 10,
+    }
     config = {"languages": {"text": {"generator": "zipf", "vocab_size": types, **sizes}}}
     budget = {"language": "text", "tokens": encoder["tokens"], "evaluations": 1}
     if stage == "pretrain":

@@ -1,12 +1,8 @@
-"""Word-class probes on all 13 layers of BERT-base, against scikit-learn's layer by layer.
+"""Word-class probes on all 13 layers of BERT-base, against scikit-learn's layer by layer."""
 
-OMP_NUM_THREADS=1 python benchmarks/probing.py DATA
-"""
-
-import sys
-import tempfile
 import time
 import warnings
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import Row, row
 from lexgraft.corpora.readers.conllu import read_conllu
 from lexgraft.models.pretrained import import_model
 from lexgraft.probing.examples import Sentences, Task, build_task
@@ -86,28 +83,15 @@ def theirs(task: Task, fitter: Fitter) -> tuple[float, list[float]]:
     return seconds, accuracies
 
 
-def compare(data: Path) -> list[dict]:
-    """A ratio above 1 is in our favour."""
+def compare(data: Path, folder: Path) -> Iterator[Row]:
     keep_freed_memory()
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-        task, fitter = prepare(data, Path(folder))
+    with threadpool_limits(1):
+        task, fitter = prepare(data, folder)
         # The first optimiser of a process imports a part of torch.
         torch.optim.Adam([torch.zeros(1)])
         seconds, scores = ours(task, fitter)
         peer_seconds, peer_scores = theirs(task, fitter)
     case = f"13 layers of BERT-base, {len(task.splits['train']):,} words"
-    measured = [
-        (case, "CPU seconds", seconds, peer_seconds, peer_seconds / seconds),
-        *(
-            (f"{case}, {name}", "accuracy", a := of(scores), b := of(peer_scores), a / b)
-            for name, of in (("mean of the layers", fmean), ("best layer", max))
-        ),
-    ]
-    keys = ("case", "unit", "ours", "theirs", "ratio")
-    common = {"benchmark": "probe", "peer": "scikit-learn"}
-    return [common | dict(zip(keys, row, strict=True)) for row in measured]
-
-
-if __name__ == "__main__":
-    for row in compare(Path(sys.argv[1])):
-        print("{case}: {ours:.4g} against {theirs:.4g} {unit} ({ratio:.3g}x)".format(**row))
+    yield row("probe", "scikit-learn", case, "CPU seconds", seconds, peer_seconds)
+    for name, of in (("mean of the layers", fmean), ("best layer", max)):
+        yield row("probe-accuracy", "scikit-learn", name, "accuracy", of(scores), of(peer_scores))

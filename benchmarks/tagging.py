@@ -13,7 +13,7 @@ from transformers import (
 )
 
 from benchmarks.measuring import Row, alone, final, row, run_ours
-from benchmarks.trainers import Example, Peer, batch_size, count_tokens, seconds_to_train
+from benchmarks.trainers import Example, Peer, count_tokens, seconds_to_train
 from lexgraft.running.process import keep_freed_memory
 from lexgraft.tasks.scoring import read_task_split
 from lexgraft.tasks.task_model import TaskModel
@@ -62,16 +62,20 @@ def _peer(peer: Peer, sentences: Any) -> tuple[Trainer, list[Example]]:
     )
     model.get_input_embeddings().requires_grad_(False)
     collate = DataCollatorForTokenClassification(tokenizer)
-    return peer.trainer(model, collate, batch_size(examples, BATCH_TOKENS)), examples
+    size = round(BATCH_TOKENS * len(examples) / count_tokens(examples))
+    return peer.trainer(model, collate, size), examples
 
 
 def _train(peer: Peer, sentences: Any) -> float:
     trainer, examples = _peer(peer, sentences)
+    size = trainer.args.train_batch_size
+    examples = peer.arranged(examples, size, len(examples) // size)
     return count_tokens(examples) / seconds_to_train(trainer, examples)
 
 
 def _their_scoring(peer: Peer, sentences: Any) -> float:
     trainer, examples = _peer(peer, sentences)
+    examples.sort(key=lambda example: len(example["input_ids"]))
     start = time.monotonic()
     trainer.predict(examples)
     return time.monotonic() - start

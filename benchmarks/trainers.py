@@ -1,5 +1,6 @@
 """The peers: transformers' Trainer as its examples set it up, and tuned for this hardware."""
 
+import random
 import tempfile
 import time
 from collections.abc import Callable
@@ -44,8 +45,22 @@ class Peer:
     def model_options(self) -> dict[str, str]:
         return attention_kernel() if self.tuned else {}
 
+    def arranged(self, pool: list[Example], size: int, steps: int) -> list[Example]:
+        """The examples of so many batches, in order.
+
+        The Trainer's own grouping by length pads well only in a long run, so it is done here.
+        """
+        rng = random.Random(0)
+        pool = rng.sample(pool, len(pool))
+        if self.tuned:
+            pool.sort(key=lambda example: len(example["input_ids"]))
+        batches = len(pool) // size
+        starts = [int((step + 0.5) * batches / steps) * size for step in range(steps)]
+        rng.shuffle(starts)
+        return [example for start in starts for example in pool[start : start + size]]
+
     def trainer(self, model: Any, collate: Callable[..., Any], size: int, **given: Any) -> Trainer:
-        tuning = {"train_sampling_strategy": "group_by_length", "optim": "adamw_torch_fused"}
+        tuning = {"train_sampling_strategy": "sequential", "optim": "adamw_torch_fused"}
         arguments = TrainingArguments(
             tempfile.gettempdir(),
             per_device_train_batch_size=size,
@@ -86,11 +101,6 @@ def count_tokens(examples: list[Example]) -> int:
     return sum(len(example["input_ids"]) for example in examples)
 
 
-def batch_size(examples: list[Example], batch_tokens: int) -> int:
-    """As many real tokens in an update, on average, as ours have."""
-    return round(batch_tokens * len(examples) / count_tokens(examples))
-
-
 def train_language_model(
     peer: Peer, settings: PretrainSettings, corpus: Path, frozen: bool = False, score: bool = False
 ) -> tuple[int, float, float | None]:
@@ -99,6 +109,8 @@ def train_language_model(
     vocabulary, masked = Vocabulary.of_corpus(corpus), settings.objective == "masked"
     body = describe_body(settings)
     tied = {"vocab_size": vocabulary.size, "tie_word_embeddings": True, "use_cache": False}
+    if peer.tuned and body["model_type"] == "modernbert":
+        tied["sparse_prediction"] = True
     config = AutoConfig.for_model(body["model_type"], **body["config"] | tied)
     kind = AutoModelForMaskedLM if masked else AutoModelForCausalLM
     model = kind.from_config(config, **peer.model_options)
@@ -109,30 +121,27 @@ def train_language_model(
     }
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=vocabulary.tokenizer, **specials)
     collate = DataCollatorForLanguageModeling(tokenizer, masked, mlm_probability=settings.mask_rate)
-    examples = _sentences(corpus, "train", settings.tokens)
+    pool = _sentences(corpus, "train")
+    # Our causal examples do not read their last token, so it is not counted for the peer either.
+    unread = 0 if masked else 1
+    size = round(settings.batch_tokens / (count_tokens(pool) / len(pool) - unread))
+    examples = peer.arranged(pool, size, round(settings.tokens / settings.batch_tokens))
     trainer = peer.trainer(
         model,
         collate,
-        batch_size(examples, settings.batch_tokens),
+        size,
         learning_rate=settings.learning_rate or 1e-3,
         warmup_steps=settings.warmup,
         adam_beta2=0.98,
     )
     seconds = seconds_to_train(trainer, examples)
-    # Our causal examples do not read their last token, so it is not counted for the peer either.
-    tokens = count_tokens(examples) - (0 if masked else len(examples))
+    tokens = count_tokens(examples) - unread * len(examples)
     return tokens, seconds, _dev_loss(model, collate, corpus) if score else None
 
 
-def _sentences(corpus: Path, split: str, tokens: int | None = None) -> list[Example]:
-    """All of them once, or passes over them until there are `tokens`."""
+def _sentences(corpus: Path, split: str) -> list[Example]:
     rows = pq.read_table(corpus / f"{split}.parquet")["ids"].to_pylist()
-    framed = [{"input_ids": [SPECIAL_IDS["cls"], *ids, SPECIAL_IDS["sep"]]} for ids in rows]
-    if tokens is None:
-        return framed
-    wanted = round(tokens * len(framed) / (count_tokens(framed) - len(framed)))
-    order = torch.randperm(len(framed)).tolist()
-    return [framed[order[index % len(order)]] for index in range(wanted)]
+    return [{"input_ids": [SPECIAL_IDS["cls"], *ids, SPECIAL_IDS["sep"]]} for ids in rows]
 
 
 @torch.no_grad()
