@@ -69,7 +69,7 @@ class Parsing(Task):
         by_length = defaultdict(list)
         for index, words in enumerate(sentences):
             by_length[len(words)].append(index)
-        predicted = {}
+        predicted: dict[int, list[str]] = {}
         for length, indices in by_length.items():
             step = max(1, device.scoring_tokens // length)
             for group in (indices[start : start + step] for start in range(0, len(indices), step)):
