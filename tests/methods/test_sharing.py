@@ -6,6 +6,9 @@ import torch
 from safetensors.torch import load_file
 
 from lexgraft.methods.sources import Source
+from lexgraft.reporting.rankings import rank
+from lexgraft.reporting.results import load_results
+from lexgraft.reporting.sections.multilingual import multilingual_blocks
 from lexgraft.tasks.labelling import load
 from lexgraft.training import lm
 from methods.sisters import BOTH, JOINT, config
@@ -177,3 +180,12 @@ def test_a_disjoint_encoder_trains_on_each_language_through_its_own_lexicon(lab)
     for saved, source in [("", "lexicons/b/"), ("readers/1/", "")]:
         tokenizers = (tuned.folder / f"{saved}tokenizer.json", start / f"{source}tokenizer.json")
         assert tokenizers[0].read_bytes() == tokenizers[1].read_bytes()
+
+
+def test_scores_are_drawn_against_the_number_of_languages(lab):
+    entries = {"one": BRIEF | {"encoders": "single"}, "two": BRIEF | BOTH}
+    encoders = {"single": JOINT | {"language": "a", "tokens": 0}, "joint": JOINT}
+    study = run_study(config(entries, encoders=encoders), lab.folder)
+    _, figure = multilingual_blocks(rank(load_results(study.request)))
+    assert figure.name == "multilinguality-pos"
+    assert not multilingual_blocks(rank(load_results(lab(**BOTH).study.request)))

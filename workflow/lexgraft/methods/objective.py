@@ -17,7 +17,13 @@ LOG_VARIANCE_RATE = 0.02
 
 class Objective(nn.Module):
     def __init__(
-        self, work: Work, settings: FinetuneJob, readers: list[Model], mixture: Mixture, rate: float
+        self,
+        work: Work,
+        settings: FinetuneJob,
+        readers: list[Model],
+        mixture: Mixture,
+        rate: float,
+        place: torch.device,
     ) -> None:
         super().__init__()
         self.settings, self.mixture = settings, mixture
@@ -27,7 +33,7 @@ class Objective(nn.Module):
         self.start: list[tuple[Tensor, Tensor]] = []
         if settings.anchor is not None:
             trained = (weight for weight in self.readers.parameters() if weight.requires_grad)
-            self.start = [(weight, weight.detach().clone()) for weight in trained]
+            self.start = [(weight, weight.detach().to(place, copy=True)) for weight in trained]
         self.tied: list[tuple[Tensor, Tensor]] = [
             (weight, reader.encoder.body.get_parameter(name))
             for reader in readers[1:]
@@ -87,5 +93,4 @@ class Uncertainty(nn.Module):
 
 
 def squared_distance(pairs: list[tuple[Tensor, Tensor]]) -> Tensor:
-    squares = [(first - second.to(first.device)).square().sum() for first, second in pairs]
-    return torch.stack(squares).sum()
+    return torch.stack([(first - second).square().sum() for first, second in pairs]).sum()

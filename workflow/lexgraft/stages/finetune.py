@@ -29,7 +29,7 @@ def run(work: Work) -> None:
     sources = read_sources(work, settings, readers)
     mixture = Mixture(sources, settings, _budget(settings, sources), work.seed)
     rate = settings.learning_rate or _usual_rate(readers[0], settings)
-    objective = Objective(work, settings, readers, mixture, rate)
+    objective = Objective(work, settings, readers, mixture, rate, device.place)
     judges = [source for source in mixture.last_phase if source.dev]
     if not judges:
         warn(work, "No labelled dev example may choose the checkpoint, so the last step is kept.")

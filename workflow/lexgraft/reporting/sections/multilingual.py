@@ -50,13 +50,12 @@ def _row(scores: list[Score]) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def _growth(task: str, scores: list[Score]) -> list[Figure]:
     """For models that were pretrained and fine-tuned on the same languages, one of each number."""
-    joint = [
-        (len(labels["l1"]), ranking, one)
-        for ranking, one in scores
-        if {*(labels := one.numbers[0].run.labels).get("trained_on", [])}
-        == {*labels.get("l1", [0])}
-        and ranking.scale.supervision == "supervised"
-    ]
+    joint = []
+    for ranking, one in scores:
+        labels = one.numbers[0].run.labels
+        languages = set(labels.get("trained_on", []))
+        if ranking.scale.language in languages and languages == set(labels.get("l1", [])):
+            joint += [(len(languages), ranking, one)] * (ranking.scale.supervision == "supervised")
     sizes = {(size, one.system) for size, _, one in joint}
     if len(sizes) < 2 or len(sizes) > len(dict(sizes)):
         return []

@@ -20,8 +20,11 @@ def plan_ranking(corpora: Corpora, ranker: Ranker) -> None:
         for node in corpora.plan.nodes
         if node.job.script == "finetune" and node.labels["finetuning"] in ranker.finetuning
     ]
-    if any("data1" in run.job.inputs for run in runs) or len({r.labels["task"] for r in runs}) > 1:
-        raise UserError(f"{key}: these entries have to train on one task, in one language each")
+    plain = all("data1" not in run.job.inputs and "shots" not in run.labels for run in runs)
+    if not plain or len({run.labels["task"] for run in runs}) > 1:
+        raise UserError(
+            f"{key}: these entries have to train on one task, each on all of one language"
+        )
     trained_on = {run.labels["language"]: run.job.inputs["data"] for run in runs}
     if len(trained_on) < FEWEST_CANDIDATES:
         raise UserError(
