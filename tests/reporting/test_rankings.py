@@ -192,3 +192,16 @@ def test_generated_languages_are_named(store):
     assert study_cautions(store.results)[0].startswith("All the languages of this study are gen")
     store.add("corpus", facts={"splits": {}}, language="en")
     assert study_cautions(store.results) == ["These languages are generated, not natural: nesting."]
+
+
+def test_scoring_in_fp32_after_training_in_bf16_is_not_mixed_precision(store):
+    store.add("finetune", manifest={"script": "finetune", "precision": "bf16"})
+    store.add("finetune", manifest={"script": "score", "precision": "fp32"})
+    assert study_cautions(store.results) == []
+
+
+@pytest.mark.parametrize(("tokens", "is_said"), [(1010, False), (6000, True)])
+def test_unequal_budgets_are_named_in_the_finding(store, tokens, is_said):
+    for name, seen in [("a", 1000), ("b", tokens)]:
+        store.add("embed", [row("perplexity", 90), row("tokens", seen, "train")], encoder=name)
+    assert ("budgets differ, from 1,000 to" in store.findings[0].headline()) == is_said

@@ -56,3 +56,13 @@ def test_probes_get_a_figure_unless_a_heat_map_shows_them(store, figures):
         rows = [row("accuracy", 0.7), row("accuracy", 0.7, layer=0)]
         store.add("probe", rows, encoder=name, task="pos")
     assert list(figures()) == ["probes-pairs: accuracy"]
+
+
+def test_a_note_on_every_model_stands_once(store):
+    for name in "ab":
+        store.add("embed", [row("perplexity", 90), row("converged", 0, "dev")], encoder=name)
+    results = store.results
+    table = comparisons.comparison_blocks(results, rank(results))[-1]
+    assert table.caption.endswith("Of every model: not converged.")
+    assert [one["Model"] for one in table.shown] == ["a", "b"]
+    assert [one["Notes"] for one in table.rows] == ["not converged"] * 2

@@ -21,10 +21,11 @@ def study_cautions(results: Results) -> list[str]:
 
 
 def mixed_conditions(runs: Iterable[Run]) -> list[str]:
-    """Differences in precision within a stage, and in package versions, among these runs."""
+    """Differences in precision within a kind of job, and in package versions, among these runs."""
     jobs = distinct(upstream for run in runs for upstream in run.lineage)
     sentences = []
-    for stage, same in group(jobs, lambda run: run.stage).items():
+    # Scoring is always in fp32, so only jobs of one script are set against each other.
+    for (stage, _), same in group(jobs, lambda j: (j.stage, j.manifest.get("script"))).items():
         precisions = group(same, lambda run: run.manifest.get("precision"))
         precisions.pop(None, None)
         if len(precisions) > 1:

@@ -8,6 +8,7 @@ from lexgraft.reporting.statistics import ALPHA, MIN_SEEDS
 from lexgraft.reporting.wording import capital, count, listed, metric_name, show, show_interval
 
 NEAR_MAJORITY = 0.05
+LIKE_BUDGETS = 1.2
 FAULTS = [("graft failed", "graft_failed", 1), ("not converged", "converged", 0)]
 
 
@@ -38,7 +39,7 @@ class Findings:
             sentence = f"{leader.system.name} reaches {self.metric} {score}."
         flags = self.flags(leader)
         caveat = f"Caution: {'; '.join(flags)}." if flags else ""
-        return " ".join(filter(None, [sentence, self._verdict(), caveat]))
+        return " ".join(filter(None, [sentence, self._verdict(), self._budgets(), caveat]))
 
     def details(self) -> list[str]:
         """Who differs from the baseline, what the controls score, and whose score is in doubt."""
@@ -82,7 +83,8 @@ class Findings:
         if not seeds:
             return "No seed affects these scores, so nothing is tested and no winner is claimed."
         if seeds < MIN_SEEDS:
-            return f"With only {count(seeds, 'seed')}, no winner is claimed."
+            some = " for some" if any(one.estimate.count > seeds for one in seeded) else ""
+            return f"With only {count(seeds, 'seed')}{some}, no winner is claimed."
         claims = [f"is {self._outcome(leader)} its baseline"] if leader.baseline else []
         if close := self.ranking.close_to_leader():
             names = listed(one.system.name for one in close)
@@ -90,6 +92,15 @@ class Findings:
         elif others:
             claims.append("beats each of the others" if others[1:] else "beats the other")
         return f"Over {seeds} seeds it {', and '.join(claims)}."
+
+    def _budgets(self) -> str:
+        """A lexicon that trains for longer is no evidence of a better encoder or start."""
+        runs = [number.run for one in self.ranking.contenders for number in one.numbers]
+        numbers = [number for run in runs if run.stage == "embed" for number in self.finals[run]]
+        tokens = [number.value for number in numbers if number.metric == "tokens"]
+        if not tokens or max(tokens) <= LIKE_BUDGETS * min(tokens):
+            return ""
+        return f"Their budgets differ, from {min(tokens):,.0f} to {max(tokens):,.0f} tokens."
 
     def _outcome(self, standing: Standing) -> str:
         if not standing.difference or not standing.p < ALPHA:

@@ -75,9 +75,13 @@ def _blocks(findings: Findings, with_figure: bool) -> list[Block]:
 def _table(findings: Findings, name: str, what: str) -> Table:
     ranking = findings.ranking
     rows, shown = [], []
+    flags = {one: findings.flags(one) for one in ranking.standings}
+    first, *rest = [flags[one] for one in flags if one.system.condition == "model"] or [[]]
+    common = [flag for flag in first if rest and all(flag in other for other in rest)]
     for one in ranking.standings:
-        others, notes = _other_metrics(findings, one), "; ".join(findings.flags(one))
-        rows.append(_exact(one, ranking.scale.metric) | {"Notes": notes} | others)
+        others = _other_metrics(findings, one)
+        rows.append(_exact(one, ranking.scale.metric) | {"Notes": "; ".join(flags[one])} | others)
+        notes = "; ".join(flag for flag in flags[one] if flag not in common)
         # Under the name, where a table too wide for the screen cannot hide it.
         model = f"{one.system.name}\n({notes})" if notes else one.system.name
         shown.append({"Model": model} | _rounded(one, ranking) | others)
@@ -89,6 +93,8 @@ def _table(findings: Findings, name: str, what: str) -> Table:
         caption += f" Differences are from {against}{'' if seeds == 1 else ', paired by seed'}."
     if any(row["p"] for row in shown):
         caption += " Holm's method corrects p."
+    if common:
+        caption += f" Of every model: {'; '.join(common)}."
     return Table(name, caption, rows, shown)
 
 

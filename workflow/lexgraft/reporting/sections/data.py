@@ -17,10 +17,11 @@ def data_blocks(results: Results) -> list[Block]:
         for run in corpora
         for text in run.facts.get("samples", [])[:SAMPLES]
     }
+    counts = [(run, *pair) for run in results.runs for pair in run.facts.get("dropped", {}).items()]
+    # Every seed and model that reads the same data drops the same rows.
     dropped = [
-        {"Data": _name(run), "Cause": cause, "Rows": rows, "Job": run.id}
-        for run in distinct(results.runs)
-        for cause, rows in run.facts.get("dropped", {}).items()
+        {"Data": listed((_name(run) for run, *_ in same), most=12), "Cause": cause, "Rows": rows}
+        for (cause, rows), same in group(counts, lambda count: count[1:]).items()
         if rows
     ]
     sized = group((run for run in corpora if "splits" in run.facts), lambda run: run.subject)
@@ -34,7 +35,11 @@ def data_blocks(results: Results) -> list[Block]:
         Table(name, caption, rows, folded=len(rows) > MOST_OPEN_ROWS)
         for name, caption, rows in [
             ("corpora", "The size of each corpus.", sizes),
-            ("dropped", "Rows that were dropped or removed, by cause.", dropped),
+            (
+                "dropped",
+                "Rows that were dropped or removed, by cause, in each of the data or models named.",
+                dropped,
+            ),
             ("samples", "Sample sentences from each corpus.", sentences),
         ]
         if rows

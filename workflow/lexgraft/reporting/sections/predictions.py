@@ -27,6 +27,8 @@ def prediction_blocks(rankings: list[Ranking]) -> list[Block]:
         )
         if examples := [_words(row) for row in islice(rows, EXAMPLES)]:
             caption = f"{ranking.title}. The first examples, as {leader.system.name} labels them."
+            if ranking.scale.metric in ("las", "uas"):
+                caption += " A label is the number of the word's head, and its relation."
             blocks.append(Examples(caption, examples))
     return blocks
 

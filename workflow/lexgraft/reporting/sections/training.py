@@ -66,8 +66,9 @@ def _learning_curves(numbers: list[Number]) -> Figure:
     stage, split, metric, objective, _ = _figure_key(numbers[0])
     y_label = capital(" ".join(filter(None, [split, objective, metric_name(metric)])))
     axes = plot_curves(training_curves(numbers), "Training tokens", y_label)
+    how = f"means over seeds. {BANDS}" if len({n.seed for n in numbers}) > 1 else "a single seed."
     what = listed(subject(number.task, number.language) for number in numbers)
-    caption = f"{STAGE_NAMES[stage]}{what and ' on '}{what}: means over seeds. {BANDS}"
+    caption = f"{STAGE_NAMES[stage]}{what and ' on '}{what}: {how}"
     if len({number.test_set for number in numbers}) > 1:
         caption += " Texts or tokenizers differ between curves, so their heights do not compare."
     name = f"curves {stage} {'' if stage == 'pretrain' else what} {objective or ''} {metric}"
