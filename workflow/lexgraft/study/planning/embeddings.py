@@ -49,6 +49,7 @@ def _embedded(
     corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: dict[str, Any], seed: int
 ) -> Iterator[ModelRef]:
     key = f"embeddings.{labels['embeddings']}"
+    encoder.check_parts(entry, key)
     if entry.init != "random" and not encoder.languages:
         raise UserError(
             f"{key}.init: `{entry.init}` starts from the encoder's lexicon, and "

@@ -43,7 +43,12 @@ def _trained(
     groups = _token_ids(corpora, encoder, f"encoders.{name}.language")
     vocab_size = sum(corpora.vocab_size(language) for language in languages)
     causal = encoder.objective == "causal"
-    shape = Shape(encoder.width, encoder.layers, encoder.parameters, causal, vocab_size)
+    lacks: tuple[str, ...] = ("positions",) if encoder.positions == "rotary" else ()
+    if encoder.architecture != "transformer":
+        lacks = ("positions", "attention", "feed-forward", "adapters")
+    shape = Shape(
+        encoder.width, encoder.layers, encoder.parameters, causal, vocab_size, lacks=lacks
+    )
     settings = job_settings(PretrainJob, encoder, languages=languages if languages[1:] else None)
     labels = labels | {"objective": encoder.objective, "l1": languages}
     if not encoder.tokens:

@@ -88,6 +88,7 @@ def _planned(
 ) -> Iterator[_Tuned]:
     """Adds one run's jobs, and gives the models that they train."""
     key = f"finetuning.{labels['finetuning']}"
+    encoder.check_parts(entry, key)
     tasks = [look_up(corpora.study.tasks, name, f"{key}.task") for name in entry.task]
     retrieves = any(task.variants[0].settings.type == "retrieval" for task in tasks)
     if tasks[1:] and (retrieves or entry.tokens == 0):

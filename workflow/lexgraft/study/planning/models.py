@@ -6,9 +6,11 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
+from lexgraft.errors import UserError
 from lexgraft.study.job import Cost, Job
 from lexgraft.study.planning.labels import repeat_seed, swept_labels
 from lexgraft.study.schema.entry import Entry
+from lexgraft.study.schema.training import layer_range
 
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
@@ -22,6 +24,8 @@ class Shape:
     causal: bool
     vocab_size: int = 0
     built_here: bool = True
+    lacks: tuple[str, ...] = ()
+    """Parts that it is known not to have, and `adapters` if it has no place for them."""
 
     def cost(self, tokens: int, vocab_size: int = 0, gpus: int = 1) -> Cost:
         """Of training on `tokens`, with an output layer of `vocab_size`."""
@@ -44,6 +48,17 @@ class ModelRef:
     @property
     def seed(self) -> int:
         return int(self.labels["seed"])
+
+    def check_parts(self, entry: BaseModel, key: str) -> None:
+        """The stage would refuse these too, but only after pretraining."""
+        for setting in ("freeze", "own", "private", "adapters"):
+            value = getattr(entry, setting, None) or []
+            for part in value if isinstance(value, list) else [setting]:
+                if part in self.shape.lacks or max(layer_range(part) or [0]) > self.shape.layers:
+                    raise UserError(
+                        f"{key}.{setting}: the {self.shape.layers}-layer encoder "
+                        f"{self.labels['encoder']!r} has no place for `{part}`"
+                    )
 
 
 Models = dict[str, list[ModelRef]]
