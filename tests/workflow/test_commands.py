@@ -43,6 +43,13 @@ def test_status_and_the_terminal_follow_a_running_job(toy):
     assert toy.lexgraft("status").startswith("stopped pretrain/b-")
 
 
+def test_only_a_rate_limit_that_the_user_gave_is_kept(toy):
+    toy.plan(a={})
+    assert "Submitting maximum" not in toy.snakemake("--verbose")
+    toy.plan(a={}, b={})
+    assert "Submitting maximum 5" in toy.snakemake("--verbose", "--max-jobs-per-timespan", "5/1s")
+
+
 def test_prune_deletes_only_when_told_and_only_what_no_study_needs(toy):
     def stored():
         return {path.name.split("-")[0] for path in toy.store.glob("pretrain/*")}
