@@ -39,7 +39,7 @@ class Findings:
             sentence = f"{leader.system.name} reaches {self.metric} {score}."
         flags = self.flags(leader)
         caveat = f"Caution: {'; '.join(flags)}." if flags else ""
-        return " ".join(filter(None, [sentence, self._verdict(), self._budgets(), caveat]))
+        return " ".join(filter(None, [sentence, self._budgets(), self._verdict(), caveat]))
 
     def details(self) -> list[str]:
         """Who differs from the baseline, what the controls score, and whose score is in doubt."""

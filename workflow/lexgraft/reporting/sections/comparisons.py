@@ -67,7 +67,7 @@ def _blocks(findings: Findings, with_figure: bool) -> list[Block]:
     what = f"{metric} on {subject(scale.task, scale.language)}"
     if with_figure:
         hint = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[ranking.direction]
-        axes, key = plot_ranking(ranking.standings, metric + hint)
+        axes, key = plot_ranking(ranking.standings, what + hint)
         blocks.append(render(axes, name, f"{what}. {key}"))
     return [*blocks, _table(findings, name, what)]
 
@@ -89,7 +89,9 @@ def _table(findings: Findings, name: str, what: str) -> Table:
     over = "a single sample" if seeds == 1 else f"means over {seeds or 'the'} seeds"
     caption = f"{what}: {over}."
     if any(one.baseline for one in ranking.standings):
-        against = f"the baseline, {baseline}" if baseline else "each row's baseline"
+        is_one = len({one.baseline for one in ranking.standings} - {None}) == 1
+        against = "the baseline" if is_one else "each row's own baseline"
+        against += f", {baseline}" if baseline else ""
         caption += f" Differences are from {against}{'' if seeds == 1 else ', paired by seed'}."
     if any(row["p"] for row in shown):
         caption += " Holm's method corrects p."
