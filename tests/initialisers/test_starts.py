@@ -9,6 +9,7 @@ from lexgraft.errors import UserError
 from lexgraft.initialisers.token_vectors import set_static_rows
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.models.checkpoint import load_model
+from lexgraft.study.manifest import read_manifest
 from lexgraft.study.schema.generators import Grammar
 from running import run_study
 
@@ -124,4 +125,25 @@ def test_a_list_that_does_not_fit_is_refused(study, folder, tmp_path, init, pair
 def test_settings_that_do_not_go_together_are_refused(study, folder, entry, message):
     config = BASE | {"encoders": {"learned": ENCODER}, "embeddings": {"e": START | entry}}
     with pytest.raises(UserError, match=message):
+        run_study(config, folder)
+
+
+def test_aligned_serves_a_language_that_shares_no_word(study, folder):
+    config = BASE | {"encoders": {"learned": ENCODER}}
+    config["languages"] = LANGUAGES | {"beta": {**LANGUAGES["beta"], "shared": 0}}
+    finished = run_study(config | {"embeddings": {"e": {**START, "init": "aligned"}}}, folder)
+    facts = read_manifest(finished.artifact("embed"))["facts"]
+    assert facts["shared_tokens"] <= 2, "only the marks"
+    assert facts["graft_check"]["graft_agreement"] > 0.7
+
+
+def test_a_pretrained_encoders_language_needs_text_for_its_vectors(study, folder):
+    earlier = {"pretrained": str(study.artifact("pretrain", encoder="learned")), "language": "xx"}
+    labels = word_list(folder / "xx.tsv", [("text", "label"), ("a", "b")])
+    config = BASE | {
+        "tasks": {"topic": {"type": "classification", "data": {"xx": {"test": labels}}}},
+        "encoders": {"learned": earlier},
+        "embeddings": {"e": {**START, "init": "aligned"}},
+    }
+    with pytest.raises(UserError, match=r"e.init.*add 'xx' under `languages`"):
         run_study(config, folder)

@@ -3,6 +3,8 @@
 import math
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import torch
 from scipy import sparse
@@ -14,7 +16,7 @@ from lexgraft.initialisers.decipherment import decipher
 from lexgraft.initialisers.graft_check import wins
 from lexgraft.initialisers.mapping import csls, nearest_words, procrustes, self_learned
 from lexgraft.initialisers.mixtures import copies, laid_over, mixture, sparsemax
-from lexgraft.initialisers.samples import BREAK
+from lexgraft.initialisers.samples import BREAK, sample_words
 from lexgraft.initialisers.static_vectors import ppmi, static_vectors
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.study.schema.generators import Grammar
@@ -33,6 +35,13 @@ def test_ppmi_follows_its_definition(rng):
         for row in counts
     ]
     assert ppmi(sparse.csr_array(counts)).toarray() == pytest.approx(np.array(expected), abs=1e-5)
+
+
+def test_words_are_split_as_tokenizers_split_them(tmp_path):
+    text = pa.table({"text": ["Sol, cafe\u0301", "\u200b", "京都 Sol,"]})
+    pq.write_table(text, tmp_path / "train.parquet")
+    words, ids = sample_words(tmp_path)
+    assert " ".join([*words, "|"][i] for i in ids) == "Sol , café | | 京 都 Sol , |"
 
 
 def test_types_that_fill_one_slot_get_the_nearest_vectors(rng):
