@@ -79,8 +79,8 @@ encoders:
 
 probes:
   ewt:
-    models: [bert, gpt2]
-    tasks:
+    models: [bert]
+    tasks: &ewt-tasks
       - word-classes
       - factuality
       - conjuncts
@@ -88,7 +88,9 @@ probes:
       - arc-labels
       - semantic-arcs
       - semantic-arc-labels
-  # Encoding is most of the cost. Remove `train_words` to train on all of these sets.
+  # Encoding is most of the cost. Remove `train_words` to train on the whole of these sets; until
+  # then GPT-2 has a fifth of BERT's training data on EWT.
+  ewt-sampled: {models: [gpt2], train_words: 40000, tasks: *ewt-tasks}
   sampled:
     models: [bert, gpt2]
     train_words: 40000

@@ -4,7 +4,7 @@ import logging
 import math
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -97,17 +97,21 @@ def word_features(
     folder: Path,
     dtype: torch.dtype = torch.float32,
     layers: list[int] | None = None,
+    progress: Callable[[int], None] | None = None,
 ) -> Tensor:
     """[layers, rows, width] as the model gives them, of the chosen layers or all."""
     model = reading_all(model, sentences.words)
     prepare_for_encoding(model, device)
-    features = None
+    features, done = None, 0
     for rows, vectors in word_vectors(model, device, list(sentences.first_rows), subword):
         vectors = vectors[layers or slice(None)].to("cpu", dtype)
         if features is None:
             shape = (len(vectors), len(sentences.words), vectors.shape[2])
             features = allocate(shape, dtype, folder)
         features.index_copy_(1, rows, vectors)
+        done += len(rows)
+        if progress:
+            progress(done)
     assert features is not None
     return features
 
@@ -131,10 +135,17 @@ def standardise(features: Tensor, training_rows: Tensor) -> Tensor:
 
 
 def encode(
-    model: Model, device: Device, sentences: Sentences, subword: str, folder: Path
+    model: Model,
+    device: Device,
+    sentences: Sentences,
+    subword: str,
+    folder: Path,
+    progress: Callable[[int], None] | None = None,
 ) -> Tensor:
     """Standardised features by row, in bf16: half the memory, and every layer's range."""
-    features = word_features(model, device, sentences, subword, folder, torch.bfloat16)
+    features = word_features(
+        model, device, sentences, subword, folder, torch.bfloat16, progress=progress
+    )
     return standardise(features, sentences.training_rows())
 
 

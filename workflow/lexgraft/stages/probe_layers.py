@@ -25,13 +25,16 @@ def run(work: Work) -> None:
         record = partial(record, condition="random-weights")
     if unreadable := count_unreadable(model.vocabulary, list(sentences.first_rows)):
         work.facts["warnings"] = [f"{unreadable:,} words have no subword, and are read as unknown."]
-    work.progress(0, len(tasks) + 1)
-    features = encode(model, device, sentences, settings.subword, work.scratch)
+    # Encoding takes about as long as the linear probes of ten tasks.
+    words = len(sentences.words)
+    total = words + len(tasks) * words // 10
+    progress = partial(work.progress, total=total)
+    features = encode(model, device, sentences, settings.subword, work.scratch, progress)
     del model
     seed = derived_seed(work.seed, "probes")
     fitter = Fitter(near_device(features, device), sentences.bounds(), settings, seed, device)
-    for done, (name, task) in enumerate(tasks.items(), 1):
-        work.progress(done, len(tasks) + 1)
+    for done, (name, task) in enumerate(tasks.items()):
+        progress(words + done * words // 10)
         rows, scores = layers.probe_layers(fitter, task, partial(record, task=name))
         if settings.scalar_mix:
             weights = layers.probe_mix(fitter, task, rows.record)
