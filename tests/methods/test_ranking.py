@@ -11,6 +11,7 @@ from sklearn.metrics import ndcg_score
 from lexgraft.cli.__main__ import main
 from lexgraft.errors import UserError
 from lexgraft.methods.features import count_directions, order_distance, read_distances
+from lexgraft.reporting.cautions import study_cautions
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import load_results
 from lexgraft.reporting.sections.multilingual import multilingual_blocks
@@ -65,6 +66,7 @@ def test_features_tell_the_pairs_apart_and_the_ranker_finds_them(study):
     assert near["word-order distance"] < 0.05 < 0.3 < far["word-order distance"]
     assert (near["kin distance"], near["log size"]) == (0.1, 2)
     assert [known.reasons(target).index[0] for target in "abcd"] == [*"badc"]
+    assert any("kin distance lacks a to c, a to d" in text for text in study_cautions(results))
     means = known.quality().mean()
     assert means["ranker"] > 0.95 > means["chance"]
     assert f"{means['ranker']:.3f}" in source_blocks(results)[0].finding

@@ -2,6 +2,7 @@
 
 import math
 from itertools import chain, islice, permutations
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -27,12 +28,17 @@ def run(work: Work) -> None:
         f"{name} distance": read_distances(file, settings.languages)
         for name, file in sorted(settings.distances.items())
     }
-    rows = [
+    rows: list[dict[str, Any]] = [
         {"source": source, "target": target}
         | pair_features(profiles[source], profiles[target])
         | {name: table.get((source, target), math.nan) for name, table in tables.items()}
         for source, target in permutations(profiles, 2)
         if profiles[source].examples
+    ]
+    work.facts["warnings"] = [
+        f"The table for the {name} lacks {', '.join(pairs[:5])}{' and more' * bool(pairs[5:])}."
+        for name in tables
+        if (pairs := [f"{r['source']} to {r['target']}" for r in rows if math.isnan(r[name])])
     ]
     pq.write_table(pa.Table.from_pylist(rows), work.output / "features.parquet")
 

@@ -43,12 +43,16 @@ def _compared(rankings: list[Ranking], baseline: Standing) -> list[Block]:
     gains = [paired_difference(one.samples, baseline.samples) for _, one in listed]
     corrected = holm([gain.p if gain else float("nan") for gain in gains])
     rows: list[dict[str, Any]] = []
+    shown: list[dict[str, Any]] = []
     for (uses, one), gain, p in zip(listed, gains, corrected, strict=True):
         rows.append({"Uses": uses, "Model": one.system.name, "Mean": one.estimate.mean})
+        shown.append(dict(rows[-1]))
         if gain and one is not baseline:
             effect = "not shown to help" if not p < ALPHA else "helps" if gain.mean > 0 else "hurts"
             change = {"Difference": show(gain.mean, sign=True), "95% interval": show_interval(gain)}
-            rows[-1] |= change | {"p": show_p(p), "Verdict": effect}
+            shown[-1] |= change | {"p": show_p(p), "Verdict": effect}
+            rows[-1] |= {"Difference": gain.mean, "Low": gain.low, "High": gain.high}
+            rows[-1] |= {"Raw p": gain.p, "Holm p": p, "Verdict": effect}
     what = subject(scale.task, scale.language)
     metric = f"{capital(str(scale.split))} {metric_name(scale.metric)}"
     named = [(one.system.name + f" ({u})" * (u != "zero-shot"), one) for u, one in listed]
@@ -65,5 +69,5 @@ def _compared(rankings: list[Ranking], baseline: Standing) -> list[Block]:
     return [
         Heading(f"Against zero-shot: {what}"),
         render(axes, f"methods-{what}", f"{caption} {key}"),
-        Table(f"methods-{what}", caption + tests, rows),
+        Table(f"methods-{what}", caption + tests, rows, shown),
     ]
