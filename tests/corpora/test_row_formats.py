@@ -127,6 +127,23 @@ def test_a_label_spelt_two_ways_is_refused_until_it_is_mapped(stages):
     assert artifact.facts["dropped"] == {"rows with no label": 1}
 
 
+def test_a_stray_label_becomes_a_class_only_when_it_is_declared(stages):
+    splits = {"train": labelled(stages, "train", *["yes", "no"] * 20, "#N/A", "yes.")}
+    with pytest.raises(UserError, match=r"train\.tsv:42: the label '#N/A' stands in only 1 of 42"):
+        stages.task("classification", splits)
+    mended = stages.task("classification", splits, label_map={"#N/A": None, "yes.": "yes"})
+    assert {*mended.column("train", "label")} == {"yes", "no"}
+    declared = stages.task("classification", splits, labels=["yes", "no", "yes.", "#N/A"])
+    assert mended.facts["warnings"] == declared.facts["warnings"] == []
+
+
+@pytest.mark.parametrize("sizes", [(40, 2), (40, 20, 5, 2)])
+def test_a_rare_class_of_two_or_of_a_long_tail_is_kept_and_named(stages, sizes):
+    labels = [f"class{size}" for size in sizes for _ in range(size)]
+    artifact = stages.task("classification", {"train": labelled(stages, "train", *labels)})
+    assert artifact.facts["warnings"][0].endswith("3 rows or fewer: class2.")
+
+
 def test_other_languages_follow_the_training_languages_labels(stages):
     english = stages.task(
         "classification", {"train": labelled(stages, "en", *["Sport", "Art"] * 5)}

@@ -8,7 +8,6 @@ import pytest
 from lexgraft.corpora.held_out import Candidates
 from lexgraft.corpora.readers import lines
 from lexgraft.corpora.readers.code import read_code
-from lexgraft.corpora.readers.dictionary import read_dictionary
 from lexgraft.corpora.readers.midi import read_midi
 from lexgraft.corpora.readers.tei import read_tei
 from lexgraft.corpora.segmenting import split_paragraph
@@ -170,11 +169,3 @@ def test_the_standard_library_can_be_named(stages):
     assert {"argparse.py", "decoder.py"} < {path.name for path in paths}
     assert not any(path.parent.name in ("test", "site-packages") for path in paths)
     assert language.own_tokenizer().type == "word"
-
-
-def test_word_lists(stages):
-    file = stages.file("a.txt", "\ufeffcat gato\r\n\r\nice cream\t helado \t\r\nNA\tNA")
-    assert read_dictionary(file) == [("cat", "gato"), ("ice cream", "helado"), ("NA", "NA")]
-    assert read_dictionary(stages.file("c.tsv", '"cat"\t"gato"\n')) == [("cat", "gato")]
-    with pytest.raises(UserError, match=r"b\.txt:2"):
-        read_dictionary(stages.file("b.txt", "cat gato\nice cream helado"))

@@ -134,6 +134,9 @@ SENTENCES = [
         ("a.tsv", '#\tO\n"\tO\n#tag\tB-X\n\n"\tO\nNA\tB-X\n', {}),
         ("a.tsv", '\ufeff#\to\t\r\n"\tO \r\n#tag\tB-X\r\n\t\r\n\r\n"\tO\r\nNA\tb-x', {}),
         ("a.tsv", 'My tags\nTag\tToken\nO\t#\nO\t""""\nB-X\t#tag\n\t\nO\t""""\nB-X\tNA', {}),
+        ("a.tsv", '"word"\t"tag"\n#\tO\n""""\tO\n#tag\tB-X\n\n""""\tO\nNA\tB-X', {}),
+        ("a.tsv", '\tword\ttag\n0\t#\tO\n1\t"\tO\n2\t#tag\tB-X\n\n3\t"\tO\n4\tNA\tB-X', {}),
+        ("a.tsv", 'Wort\tArt\n#\tO\n"\tO\n#tag\tB-X\n\n"\tO\nNA\tB-X', {"header": True}),
         ("a.csv", 'word;label\n#;O\n"""";O\n#tag;B-X\n;\n"""";O\nNA;B-X\n', {}),
         (
             "a.txt",
@@ -162,6 +165,19 @@ def test_columns_are_never_guessed(stages):
         stages.test_rows("tagging", "a.conll", "1\tcat\tO\n")
     with pytest.raises(UserError, match=r"a\.conll:3: 1 columns, not 2"):
         stages.test_rows("tagging", "a.conll", "a\tO\nb\tO\nc\n")
+
+
+@pytest.mark.parametrize("settings", [{}, {"columns": {"words": 1, "label": 2}}])
+def test_a_header_with_other_names_is_not_read_as_a_word(stages, settings):
+    with pytest.raises(UserError, match=r"a\.tsv:1: this line may be a header"):
+        stages.test_rows("tagging", "a.tsv", "Word\tPOS\ncat\tNOUN\n", **settings)
+    (row,) = stages.test_rows("tagging", "a.tsv", "Word\tNOUN\ncat\tNOUN\n", **settings)
+    assert row["words"] == ["Word", "cat"]
+
+
+def test_a_column_without_words_is_refused(stages):
+    with pytest.raises(UserError, match="no usable row"):
+        stages.test_rows("tagging", "a.csv", "word,tag\n,DET\n,NOUN\n")
 
 
 def test_short_tags_that_differ_in_case_need_a_decision(stages):

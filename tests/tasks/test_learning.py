@@ -161,7 +161,11 @@ def test_predict_classifies_and_answers(predict):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"a\tb\nno tab", "input.txt:2: .* tab"), (b"a\tb\ncaf\xe9\tb", "input.txt:2: not UTF-8")],
+    [
+        (b"a\tb\nno tab", "input.txt:2: .* tab"),
+        (b"a\tb\ncaf\xe9\tb", "input.txt:2: not UTF-8"),
+        (b"a\tb\tyes", "input.txt:1: .* found more"),
+    ],
 )
 def test_predict_names_a_bad_line(predict, content, message):
     with pytest.raises(SystemExit, match=message):

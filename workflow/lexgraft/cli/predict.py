@@ -49,4 +49,8 @@ def _parted(line: str, reads_pairs: bool | None, place: str) -> str | tuple[str,
     is_pair = bool(first.strip() and second.strip())
     if reads_pairs and not is_pair:
         raise UserError(f"{place}: this model reads two texts with a tab between them")
-    return (first, second) if is_pair and reads_pairs is not False else line
+    if not is_pair or reads_pairs is False:
+        return line
+    if "\t" in second.strip():
+        raise UserError(f"{place}: expected two texts with one tab between them, and found more")
+    return first, second

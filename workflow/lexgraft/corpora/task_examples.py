@@ -14,7 +14,7 @@ def tagging_row(record: Record, dropped: Counter[str]) -> Row:
     words, labels = record.per_word("words"), record.per_word("label")
     if len(words) != len(labels):
         raise UserError(f"{record.place}: {len(words)} words but {len(labels)} labels")
-    if not words:
+    if not any(words):
         dropped[EMPTY_TEXT] += 1
         return None
     return {"words": words, "labels": labels}

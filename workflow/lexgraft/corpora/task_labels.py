@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from lexgraft.study.schema.tasks import SPAN_TAG
 
 # Spreadsheets and pandas write the class 1 as 1.0 once its column has a gap.
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
+FEW_ROWS, STRAY_GAP = 3, 20
 
 
 def tidy(label: str) -> str:
@@ -155,3 +157,21 @@ def report_unknown(
         f"{sum(unknown.values()):,} words have a label that the training data lacks, and count as "
         f"errors: {', '.join(sorted(unknown)[:10])}."
     )
+
+
+def check_classes(splits: dict[str, list[Example]], notes: Notes) -> None:
+    """A typo or a spreadsheet's `#N/A` would become a class. A long tail has no gap above it."""
+    examples = [example for split in splits.values() for example in split]
+    counts = count_labels(examples, "label").most_common()
+    for (_, above), (label, rows) in pairwise(counts[1:]):
+        if rows <= FEW_ROWS and above >= STRAY_GAP * rows:
+            raise UserError(
+                f"{first_place(examples, 'label', label)}: the label {label!r} stands in only "
+                f"{rows} of {len(examples):,} rows. If it is a slip, respell it or drop it with "
+                "`label_map`. If it is a class, list every label under `labels`."
+            )
+    if rare := [label for label, rows in counts if rows <= FEW_ROWS]:
+        notes.warnings.append(
+            f"Of {len(counts):,} classes, {len(rare):,} have {FEW_ROWS} rows or fewer: "
+            f"{', '.join(rare[-10:])}."
+        )

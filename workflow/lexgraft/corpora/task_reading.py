@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from lexgraft.corpora import task_examples, task_labels
 from lexgraft.corpora.answers import MISPLACED, qa_row
+from lexgraft.corpora.readers.columns import WORDS
 from lexgraft.corpora.readers.fields import Record
 from lexgraft.corpora.task_records import Fields, align, format_of, read_part
 from lexgraft.corpora.task_splits import Example, Notes
@@ -31,7 +32,6 @@ SCHEMAS = {
     "retrieval": {"text": STRING},
     "minimal_pairs": {"good": STRING, "bad": STRING, "kind": STRING},
 }
-WORDS = ["words", "tokens", "word", "token", "form"]
 FIELDS = {
     "tagging": Fields(
         {"words": WORDS, "label": ["label", "labels", "tag", "tags", "upos"]}, by_word=True

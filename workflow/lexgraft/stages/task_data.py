@@ -31,6 +31,8 @@ def run(work: Work) -> None:
         task_labels.report_unknown(task, splits, column, reference, notes)
     if task.type == "classification":
         check_pairs(splits, work.inputs.get("reference"))
+        if "train" in splits and not task.labels and "reference" not in work.inputs:
+            task_labels.check_classes(splits, notes)
     if task.type == "qa":
         for name, examples in splits.items():
             for number, example in enumerate(examples, 1):

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, tee
 
 from lexgraft.corpora.readers.conllu import Documents
-from lexgraft.corpora.readers.fields import Record, Wanted
+from lexgraft.corpora.readers.fields import Record, Wanted, name_key
 from lexgraft.corpora.readers.lines import read_lines
 from lexgraft.corpora.readers.tables import (
     HEADER_WITHIN,
     Row,
+    filled_part,
     fits,
     is_filled,
     open_table,
@@ -20,6 +21,7 @@ from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.layout import RowLayout
 
 NEW_DOCUMENT = "-DOCSTART-"
+WORDS = ["words", "tokens", "word", "token", "form"]
 
 
 def read_columns(
@@ -59,20 +61,24 @@ def open_columns(
         return open_table(file, False, layout, wanted, dropped)
     lines = (line.strip() for _, line in read_lines(file))
     sample = [*islice((line for line in lines if line and line[0] != "#"), 100)]
-    if not sample:
-        raise UserError(f"{file.path}: the file holds no words")
     separator = "\t" if any("\t" in line for line in sample) else None
     spaced = ((number, line.split()) for number, line in read_lines(file))
     rows = read_rows(file, separator, layout.quoting) if separator else spaced
-    first = [line.split(separator) for line in sample]
+    rows, ahead = tee(rows)
+    words = (row for row in ahead if is_filled(row[1]) and row[1][0][:1] != "#")
+    top = [*islice(words, len(sample))]
+    if not top:
+        raise UserError(f"{file.path}: the file holds no words")
+    first = [filled_part(cells) for _, cells in top]
+
+    def under(header: int) -> Iterator[Row]:
+        dropped["lines above the header"] += header
+        return (row for row in rows if row[0] > top[header][0])
 
     if layout.header is True or (layout.header is None and wanted.by_name()):
         for skipped, names in enumerate(first[:HEADER_WITHIN]):
             if not wanted.missing(wanted.locate(names)):
-                words = (cells for _, cells in rows if is_filled(cells) and cells[0][:1] != "#")
-                next(islice(words, skipped, None))
-                dropped["lines above the header"] += skipped
-                return rows, names
+                return under(skipped), names
     width = Counter(map(len, first)).most_common(1)[0][0]
     names = ["words", "label"] if width == 2 else [f"column {n}" for n in range(1, width + 1)]
     names = layout.header if isinstance(layout.header, list) else names
@@ -81,7 +87,18 @@ def open_columns(
             f"{file.path}: {wanted.complaint(names)} Give the columns by number, as in "
             "`columns: {words: 1, label: 3}`."
         )
-    return rows, names
+    if layout.header is None and seems_a_header(*first):
+        raise UserError(
+            f"{file.path}:{top[0][0]}: this line may be a header or a word. Say which, "
+            "with `header: true` or `header: false`."
+        )
+    return under(0) if layout.header is True else rows, names
+
+
+def seems_a_header(first: list[str], *others: list[str]) -> bool:
+    """It has a usual title for words, and no cell of it comes again, as a tag would."""
+    repeats = (a == b for cells in others for a, b in zip(first, cells, strict=False))
+    return any(name_key(cell) in WORDS for cell in first) and not any(repeats)
 
 
 def is_comment(cells: list[str], width: int) -> bool:

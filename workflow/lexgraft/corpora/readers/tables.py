@@ -90,6 +90,10 @@ def column_names(cells: list[str], layout: RowLayout) -> list[str]:
         return layout.header
     if layout.header is False:
         return [f"column {number}" for number in range(1, len(cells) + 1)]
+    return filled_part(cells)
+
+
+def filled_part(cells: list[str]) -> list[str]:
     last = max(index for index, cell in enumerate(cells) if cell.strip())
     return cells[: last + 1]
 
