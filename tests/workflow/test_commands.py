@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 
 import pytest
 
@@ -43,11 +44,14 @@ def test_status_and_the_terminal_follow_a_running_job(toy):
     assert toy.lexgraft("status").startswith("stopped pretrain/b-")
 
 
-def test_only_a_rate_limit_that_the_user_gave_is_kept(toy):
-    toy.plan(a={})
-    assert "Submitting maximum" not in toy.snakemake("--verbose")
+def test_the_scheduler_rests_while_a_job_runs(toy):
     toy.plan(a={}, b={})
-    assert "Submitting maximum 5" in toy.snakemake("--verbose", "--max-jobs-per-timespan", "5/1s")
+    toy.tell("hold", "a", "b")
+    run = toy.start("--cores", 1, "--verbose")
+    toy.wait_for_starts(1, run)
+    # Snakemake's timer would fire every second.
+    time.sleep(2.5)
+    assert run.output.read_text().count("Resources before job selection") == 1
 
 
 def test_prune_deletes_only_when_told_and_only_what_no_study_needs(toy):

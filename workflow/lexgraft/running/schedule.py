@@ -123,6 +123,11 @@ class Schedule:
         # follows another of an `--until` rule, as token ids follow their tokenizer.
         self.workflow.dag.untilrules.clear()
         self.workflow.dag.untilfiles.clear()
+        # With a rate limit, each finished job adds a timer for good: a tenth of a core after 60.
+        # The default one is not needed, as the cores or `--jobs` limit the rate.
+        limiter = self.workflow.scheduler.job_rate_limiter
+        if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+            self.workflow.scheduler.job_rate_limiter = None
         threading.Thread(target=self._show_progress, daemon=True).start()
 
     def _job(self, wildcards: Any) -> Job:
