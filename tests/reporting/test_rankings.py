@@ -205,3 +205,11 @@ def test_unequal_budgets_are_named_in_the_finding(store, tokens, is_said):
     for name, seen in [("a", 1000), ("b", tokens)]:
         store.add("embed", [row("perplexity", 90), row("tokens", seen, "train")], encoder=name)
     assert ("budgets differ, from 1,000 to" in store.findings[0].headline()) == is_said
+
+
+def test_models_under_different_probes_are_said_to_be(store):
+    store.add("probe", [row("accuracy", 0.9)], encoder="a", probe="whole")
+    store.add("probe", [row("accuracy", 0.8)], encoder="b", probe="sampled")
+    (findings,) = store.findings
+    assert names(findings) == ["a [whole]", "b [sampled]"]
+    assert "may differ in settings" in findings.details()[0]

@@ -49,6 +49,8 @@ class Findings:
             f"{capital(outcome)} the baseline: {listed(one.system.name for one in same)}."
             for outcome, same in group(tested, self._outcome).items()
         ]
+        if self.ranking.mixes_probes:
+            sentences.append("The probes named in brackets may differ in settings or data.")
         if controls := [
             one for one in standings if one not in (*contenders, contenders[0].baseline)
         ]:

@@ -92,6 +92,11 @@ class Ranking:
         frozen = [one for one in models if not one.system.origin]
         return frozen or models or self.standings
 
+    @property
+    def mixes_probes(self) -> bool:
+        """Whether a lead may be the probe's doing, and not the model's."""
+        return len({one.system.get("probe") for one in self.contenders}) > 1
+
     def close_to_leader(self) -> list[Standing]:
         """The contenders that paired tests, corrected for their number, do not put behind."""
         leader, *others = self.contenders
