@@ -53,3 +53,12 @@ def test_each_task_is_swapped_and_a_lexicon_in_use_is_not():
 
 def test_measuring_the_gap_retrains_nothing():
     assert plan({}).jobs.keys() < plan({"gap": "same"}).jobs.keys()
+
+
+def test_a_kept_lexicon_is_scored_on_one_test_set_whatever_the_seed():
+    kept = {name: GRAFT["grafted"] | {"language": name, "init": "keep"} for name in "ab"}
+    nodes = plan({}, embeddings=kept, seeds=[0, 1]).nodes
+    labels = [node.labels for node in nodes if node.job.stage == "embed"]
+    assert len(labels) == 4
+    assert len({(one["language"], one["test_set"]) for one in labels}) == 2
+    assert len({one["test_set"] for one in labels}) == 2

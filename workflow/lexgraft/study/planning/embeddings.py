@@ -81,13 +81,21 @@ def _embedded(
             "embed",
             f"{labels['encoder']}/{labels['embeddings']}",
             job_settings(EmbedSettings, entry, optimiser=optimiser, dictionary=dictionary),
-            labels=own | {"language": entry.language, "test_set": ids.job.digest},
+            labels=own | {"language": entry.language, "test_set": _test_set(ids.job)},
             seed=seed,
             inputs=inputs,
             cost=encoder.shape.cost(entry.tokens, vocab_size, entry.devices),
         )
         parts = {**encoder.inputs, "lexicon": node.job} if frozen else {"encoder": node.job}
         yield ModelRef(parts, own, [entry.language], encoder.shape)
+
+
+def _test_set(ids: Job) -> str:
+    """An encoder's tokenizer is that of its corpus, and so the same on every seed."""
+    tokenizer = ids.inputs.get("tokenizer")
+    if tokenizer and (corpus := tokenizer.inputs.get("corpus0")):
+        return f"{ids.inputs['text'].digest}+{corpus.digest}"
+    return ids.digest
 
 
 def _aligned_vectors(
