@@ -49,6 +49,13 @@ def test_a_leader_behind_the_baseline_is_said_to_be(store):
     assert "is worse than its baseline" in store.findings[0].headline()
 
 
+def test_a_random_encoder_that_is_fine_tuned_whole_is_training_from_scratch(store):
+    for name, freeze in (("frozen", ["encoder"]), ("whole", [])):
+        labels = {"encoder": "none", "finetuning": name, "random_encoder": True, "seed": 0}
+        store.add("finetune", manifest={"settings": {"freeze": freeze}}, **labels)
+    assert [run.system.origin for run in store.results.runs] == ["random encoder", "from scratch"]
+
+
 def test_no_winner_within_the_spread(store):
     store.lexicons("a", [100, 110, 105])
     store.lexicons("b", [108, 102, 107])

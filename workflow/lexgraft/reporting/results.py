@@ -109,7 +109,14 @@ class Run:
             return SCRATCH if is_random else CONTINUED
         # Probing a random encoder after fine-tuning is probing a trained one.
         is_retrained = self.stage == "probe" and self.labels.get("finetuning")
-        return RANDOM if is_random and not is_retrained else ""
+        if not is_random or is_retrained:
+            return ""
+        return SCRATCH if any(run.tunes_encoder for run in self.lineage) else RANDOM
+
+    @property
+    def tunes_encoder(self) -> bool:
+        frozen = self.manifest["settings"].get("freeze", ["encoder"])
+        return self.stage == "finetune" and "encoder" not in frozen
 
 
 @dataclass(frozen=True, slots=True)
