@@ -193,9 +193,7 @@ def test_snakemakes_own_options_see_the_whole_study(project):
     assert all(job in summary for job in jobs)
     assert graph.count("[label") == len(jobs) + 2
     forced = project.scheduled("--forcerun", "pretrain", "--until", "embed")
-    # A tokenizer for an imported encoder takes over its special tokens, so it follows too.
-    following = ("pretrain/", "embed/", "corpus/words-tokenizer-", "corpus/words-ids-")
-    assert forced == {job for job in jobs if job.startswith(following)}
+    assert forced == {job for job in jobs if job.startswith(("pretrain/", "embed/"))}
     assert not list(project.store.glob(".work/*")), "a dry run forces nothing"
     project.snakemake("--report", "snakemake.html")
     assert "metrics.parquet" in (project.folder / "snakemake.html").read_text()
