@@ -88,6 +88,8 @@ probes:
       - arc-labels
       - semantic-arcs
       - semantic-arc-labels
+  # With some 50 classes, half the default rate did better on dev.
+  ewt-slower: {models: [bert], tasks: [arc-labels], learning_rate: 0.002, epochs: 4}
   # Encoding is most of the cost. Remove `train_words` to train on the whole of these sets; until
   # then GPT-2 has a fifth of BERT's training data on EWT.
   ewt-sampled: {models: [gpt2], train_words: 40000, tasks: *ewt-tasks}
