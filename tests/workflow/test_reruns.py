@@ -192,6 +192,9 @@ def test_snakemakes_own_options_see_the_whole_study(project):
     summary, graph = project.snakemake("--summary"), project.snakemake("--dag")
     assert all(job in summary for job in jobs)
     assert graph.count("[label") == len(jobs) + 2
+    # When forcing, Snakemake also compares the markers' times, which the copy has shuffled.
+    for marker in project.folder.glob("results/*/jobs/*/*.done"):
+        os.utime(marker, (1e9, 1e9))
     forced = project.scheduled("--forcerun", "pretrain", "--until", "embed")
     assert forced == {job for job in jobs if job.startswith(("pretrain/", "embed/"))}
     assert not list(project.store.glob(".work/*")), "a dry run forces nothing"
