@@ -18,7 +18,6 @@ from lexgraft.tasks.answering import answer_tokens, best_span
 from lexgraft.tasks.labelling import load
 from lexgraft.tasks.parsing import Parsing
 from lexgraft.tasks.passages import passages
-from lexgraft.tasks.products import _OneDnnLinear
 from lexgraft.tasks.tagging import Tagging
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.tasks.texts import text_windows
@@ -130,15 +129,6 @@ def test_a_lexicon_that_would_shift_robertas_positions_is_refused(tmp_path):
     word_tokenizer(["a"]).save(str(tmp_path / "tokenizer.json"))
     with pytest.raises(UserError, match="shift every frozen position"):
         new_vocabulary(tmp_path, model.vocabulary, model.encoder)
-
-
-@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
-def test_fast_products_give_the_plain_states(model):
-    ids = torch.arange(5, 29).view(2, 12)
-    with torch.no_grad():
-        expected = model.hidden(ids)
-        with _OneDnnLinear():
-            torch.testing.assert_close(model.hidden(ids), expected)
 
 
 def test_training_a_classifier_on_first_tokens_gives_the_plain_gradients(tmp_path):

@@ -44,3 +44,10 @@ def rows():
 @pytest.fixture
 def sentences(rows):
     return Sentences.of(pa.table({"ids": pa.array(rows, pa.list_(pa.int32()))}))
+
+
+@pytest.fixture
+def few_sentences(rows):
+    """For the plain computation, which takes them one by one."""
+    short = [[token for token in row if token < 25] or row[:1] for row in rows[:10]]
+    return Sentences.of(pa.table({"ids": pa.array([*short, [7], [8, 9]], pa.list_(pa.int32()))}))

@@ -1,76 +1,114 @@
 """Each fast path against the plain fp32 computation."""
 
+import copy
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+import transformers
 from torch.nn import functional
 
 from lexgraft.models.dropout import dropout
+from lexgraft.models.pretrained import import_model
+from lexgraft.models.transformer import TransformerBody
 from lexgraft.training import softmax
 from lexgraft.training.batching import IGNORE
+from lexgraft.training.device import Device
 from lexgraft.training.lm import lm_loss
-from lexgraft.training.lm_data import causal_examples, masked_examples, with_round_count
+from lexgraft.training.lm_data import with_targets
 from lexgraft.training.optimiser import Muon
+from lexgraft.training.packing import packed
+from tasks import toys
+from training.plain import examples_of, gradient, plain_loss, shaken
 
 CPU = torch.device("cpu")
-SHAPES = [
-    {"objective": objective, **other}
+TRANSFORMERS = [
+    {"objective": objective, "positions": positions}
     for objective in ("causal", "masked")
-    for other in ({}, {"positions": "absolute"}, {"architecture": "lstm"})
+    for positions in ("rotary", "absolute")
 ]
+SHAPES = TRANSFORMERS + [{"objective": o, "architecture": "lstm"} for o in ("causal", "masked")]
 
 
-def padded_batch(model, sentences):
-    if model.encoder.body.causal:
-        examples = causal_examples(sentences, model)
-    else:
-        examples = masked_examples(sentences, model, 0.25, np.random.default_rng(0))
-    batch = examples.batch(np.arange(12))
+def assert_plain(model, batch, examples, place=CPU):
+    plain = plain_loss(model, examples)
+    moved = copy.deepcopy(model).to(place)
+    fast = lm_loss(moved, batch.to(place))
+    torch.testing.assert_close(fast.cpu(), plain, atol=1e-5, rtol=1e-5)
+    torch.testing.assert_close(gradient(fast, moved), gradient(plain, model), atol=1e-5, rtol=1e-3)
+
+
+def padded_batch(examples):
+    batch = examples.batch(np.arange(len(examples.lengths)))
     assert batch.mask is not None
     return batch
 
 
-def plain_loss(model, batch):
-    """The library's own attention, one unpadded sentence at a time, and logits everywhere."""
-    replaced = {m: vars(m).pop("forward") for m in model.modules() if "forward" in vars(m)}
-    logits = [
-        model.logits(model.hidden(ids[real][None])[0])
-        for ids, real in zip(batch["ids"], batch.mask, strict=True)
-    ]
-    for module, forward in replaced.items():
-        module.forward = forward
-    return functional.cross_entropy(
-        torch.cat(logits), batch["targets"][batch.mask], ignore_index=IGNORE
-    )
-
-
-def gradient(loss, model):
-    parts = torch.autograd.grad(loss, list(model.parameters()), materialize_grads=True)
-    return torch.cat([part.flatten() for part in parts])
+def packed_batch(examples, length=32, spare_slots=7):
+    rows = packed(examples, length, np.random.default_rng(0))
+    batch = rows.batch(np.arange(len(rows.lengths)))
+    assert len(rows.lengths) < len(examples.lengths)
+    assert batch.tokens == examples.tokens < batch["ids"].numel()
+    return replace(batch, slots=min(batch.count + spare_slots, batch["ids"].numel()))
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_loss_and_gradients_equal_the_plain_ones(shape, make_model, sentences):
-    model = make_model(heads=2, **shape)
-    with torch.no_grad():
-        # Larger than at the start of training, or attention would be uniform whatever the keys.
-        for weight in model.encoder.body.parameters():
-            weight.add_(0.2 * torch.randn_like(weight))
-    batch = padded_batch(model, sentences)
-    fast, plain = lm_loss(model, batch.to(CPU)), plain_loss(model, batch)
-    torch.testing.assert_close(fast, plain)
-    torch.testing.assert_close(gradient(fast, model), gradient(plain, model), atol=1e-5, rtol=1e-3)
+def test_padded_batches_give_the_plain_loss_and_gradients(shape, make_model, few_sentences):
+    model = shaken(make_model(heads=2, **shape))
+    examples = examples_of(few_sentences, model)
+    assert_plain(model, padded_batch(examples), examples, Device.detect().place)
+
+
+@pytest.mark.parametrize("length", [12, 32], ids=["some do not fit", "all fit"])
+@pytest.mark.parametrize("spare_slots", [7, 10**6])
+@pytest.mark.parametrize("shape", TRANSFORMERS, ids=str)
+def test_packed_sentences_do_not_see_each_other(
+    shape, length, spare_slots, make_model, few_sentences
+):
+    model = shaken(make_model(heads=2, **shape))
+    examples = examples_of(few_sentences, model)
+    batch = packed_batch(examples, length, spare_slots)
+    assert_plain(model, batch, examples, Device.detect().place)
+
+
+@pytest.mark.parametrize("kernel", ["eager", "sdpa"], ids=["as on a CPU", "as on a GPU"])
+@pytest.mark.parametrize("family", toys.FAMILIES)
+def test_every_family_reads_packed_sentences(family, kernel, few_sentences, tmp_path, monkeypatch):
+    toys.hub_model(family, tmp_path, num_hidden_layers=2)
+    choice = {"attn_implementation": kernel}
+    monkeypatch.setattr("lexgraft.models.pretrained.attention_kernel", lambda: choice)
+    model = import_model(tmp_path).eval()
+    assert model.encoder.body.packs
+    examples = examples_of(few_sentences, model)
+    assert_plain(model, packed_batch(examples, 64), examples)
+
+
+def test_a_sliding_window_is_not_packed():
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
+    network = transformers.ModernBertModel(transformers.ModernBertConfig(**sizes))
+    assert not TransformerBody(network, causal=False, max_length=64).packs
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_bf16_stays_close_to_fp32(shape, make_model, sentences):
+def test_bf16_stays_close_to_fp32(shape, make_model, few_sentences):
     model = make_model(**shape)
-    batch = padded_batch(model, sentences)
+    examples = examples_of(few_sentences, model)
+    batch = packed_batch(examples) if model.encoder.body.packs else padded_batch(examples)
     with torch.autocast("cpu", torch.bfloat16):
         fast = lm_loss(model, batch.to(CPU))
-    plain = plain_loss(model, batch)
+    plain = plain_loss(model, examples)
     assert fast.item() == pytest.approx(plain.item(), rel=0.01)
     assert functional.cosine_similarity(gradient(fast, model), gradient(plain, model), dim=0) > 0.99
+
+
+def test_fp32_products_keep_their_digits():
+    place = Device.detect().place
+    torch.manual_seed(0)
+    left, right = torch.randn(2, 3, 300, 300, device=place)
+    for a, b in [(left[0], right[0]), (left, right.mT)]:
+        # With bf16 factors the error would be 0.2.
+        torch.testing.assert_close((a @ b).double(), a.double() @ b.double(), atol=3e-4, rtol=0)
 
 
 def output_layer(rows, vocabulary, scale=1.0):
@@ -80,20 +118,36 @@ def output_layer(rows, vocabulary, scale=1.0):
 
 
 @pytest.mark.parametrize("scale", [1, 100], ids=["usual", "probabilities round to zero"])
-def test_chunked_cross_entropy(scale, monkeypatch):
-    monkeypatch.setattr(softmax, "CPU_CHUNK", 1)
-    weights, targets = output_layer(700, 50, scale)
-    ours = softmax.summed_cross_entropy(*weights, targets) / 700
-    plain = functional.cross_entropy(functional.linear(*weights), targets)
-    capped = functional.cross_entropy(functional.linear(*weights), targets, reduction="none")
-    torch.testing.assert_close(ours, capped.clamp(max=-np.log(np.finfo("f").tiny)).mean())
+def test_chunked_cross_entropy(scale):
+    weights, targets = output_layer(1700, 50, scale)
+    targets[::7] = IGNORE
+    ours = softmax.summed_cross_entropy(*weights, targets) / 1700
+    each = functional.cross_entropy(functional.linear(*weights), targets, reduction="none")
+    torch.testing.assert_close(ours, each.clamp(max=-np.log(np.finfo("f").tiny)).mean())
     torch.testing.assert_close(
-        torch.autograd.grad(ours, weights), torch.autograd.grad(plain, weights)
+        torch.autograd.grad(ours, weights), torch.autograd.grad(each.mean(), weights)
     )
+
+
+def test_a_large_batch_in_bf16_keeps_the_gradient_of_the_table():
+    weights, targets = output_layer(50_000, 50, 0.3)
+    with torch.autocast("cpu", torch.bfloat16):
+        ours = softmax.summed_cross_entropy(*weights, targets)
+    plain = functional.cross_entropy(functional.linear(*weights), targets, reduction="sum")
+    for a, b in zip(*(torch.autograd.grad(x, weights) for x in (ours, plain)), strict=True):
+        assert (a - b).norm() < 0.02 * b.norm()
+
+
+def test_a_batch_without_targets_has_no_gradient():
+    weights, targets = output_layer(0, 50)
+    loss = softmax.summed_cross_entropy(*weights, targets)
+    assert loss == 0
+    assert not any(part.any() for part in torch.autograd.grad(loss, weights))
 
 
 def test_sampled_softmax_estimates_the_full_one():
     weights, targets = output_layer(50, 1000, 0.3)
+    targets[::7] = IGNORE
     plain = functional.cross_entropy(functional.linear(*weights), targets, reduction="sum")
     torch.testing.assert_close(softmax.sampled_cross_entropy(*weights, targets, 1000), plain)
     mean = sum(softmax.sampled_cross_entropy(*weights, targets, 200) for _ in range(100)) / 100
@@ -122,15 +176,13 @@ def test_muon_follows_torch(dtype):
         assert (a - b).norm() < 0.05 * (b - first).norm()
 
 
-def test_rounding_the_count_only_drops_the_last_few_targets(make_model, sentences):
-    model = make_model(objective="masked")
-    examples = masked_examples(sentences, model, 0.25, np.random.default_rng(0))
-    everything = np.arange(len(examples.lengths))
-    whole = examples.batch(everything).to(CPU)
-    rounded = with_round_count(examples.batch(everything)).to(CPU)
-    assert whole.count > rounded.count == whole.count // 16 * 16 == len(rounded["wanted"])
-    assert rounded["wanted"].equal(whole["wanted"][: rounded.count])
-    assert rounded["ids"].equal(whole["ids"])
+def test_limiting_the_count_only_drops_the_last_targets(make_model, sentences):
+    examples = examples_of(sentences, make_model(objective="masked"))
+    whole = padded_batch(examples).to(CPU)
+    limited = with_targets(padded_batch(examples), 160).to(CPU)
+    assert whole.count > limited.count == 160
+    assert limited["wanted"].equal(whole["wanted"][:160])
+    assert limited["ids"].equal(whole["ids"])
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5])

@@ -75,7 +75,8 @@ def test_a_streamed_pass_reads_every_sentence_once(tmp_path, monkeypatch, make_m
     rows = [[5 + index] * 3 for index in range(200)]
     token_ids.write_ids(tmp_path, "train", [pa.array(rows, pa.list_(pa.int32()))], 205)
     batches = lm_data.training_batches(tmp_path, make_model(), 32, 0.25, seed=0)
-    seen = list(islice(chain.from_iterable(b["ids"][:, 1].tolist() for b in batches), 400))
+    firsts = (b["targets"][(b["ids"] == CLS) & (b["targets"] != IGNORE)].tolist() for b in batches)
+    seen = list(islice(chain.from_iterable(firsts), 400))
     assert sorted(seen[:200]) == sorted(seen[200:]) == list(range(5, 205))
     assert seen[:200] != seen[200:]
 

@@ -1,7 +1,7 @@
-"""Rotary self-attention with few copies, for the two families that new encoders are built from.
+"""Self-attention with few copies, for a CPU.
 
-At sentence lengths on a CPU, the library's slicing and joining of heads takes longer than the
-products between them. This computes the same from the library's own weights.
+At sentence lengths, the library's slicing, scaling and dropout take longer than the products
+between them. This computes the same from the library's own weights.
 """
 
 from functools import cache
@@ -10,38 +10,67 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.masking_utils import eager_mask
 
 from lexgraft.models.dropout import dropout
 from lexgraft.models.families import FAMILIES
 
+COMPACT = "lexgraft"
+WITHOUT_ROTATION = ("bert", "roberta", "xlm-roberta", "distilbert", "gpt2")
 
-def use_compact_attention(network: Any) -> bool:
-    """Replace each layer's attention, and say whether this network allows it."""
+
+def use_compact_attention(network: Any) -> None:
+    """Replace each layer's attention, if this network allows it."""
     config = network.config
+    if config._attn_implementation != "eager":
+        return
+    if config.model_type in WITHOUT_ROTATION:
+        config._attn_implementation = COMPACT
     forward = {"gpt_neox": _gpt_neox, "modernbert": _modernbert}.get(config.model_type)
-    if forward is None or config._attn_implementation != "eager":
-        return False
-    if config.rope_parameters.get("partial_rotary_factor", 1) != 1:
-        return False
-    family = FAMILIES[config.model_type]
-    for layer in network.get_submodule(family.layers):
-        attention = layer.get_submodule(family.attention)
-        attention.forward = MethodType(forward, attention)
-    return True
+    if forward and config.rope_parameters.get("partial_rotary_factor", 1) == 1:
+        family = FAMILIES[config.model_type]
+        for layer in network.get_submodule(family.layers):
+            attention = layer.get_submodule(family.attention)
+            attention.forward = MethodType(forward, attention)
+
+
+def _mix(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, rate: float) -> Tensor:
+    """From heads by example, head and position to heads by example, position and head."""
+    scores = queries @ keys.mT
+    if mask is not None:
+        scores += mask
+    return (dropout(scores.softmax(-1), rate, training=True) @ values).transpose(1, 2)
+
+
+def _without_rotation(
+    _attention: Any,
+    queries: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    mask: Tensor | None,
+    **given: Any,
+) -> tuple[Tensor, None]:
+    queries = queries.contiguous() * given["scaling"]
+    return _mix(queries, keys.contiguous(), values, mask, given["dropout"]), None
+
+
+AttentionInterface.register(COMPACT, _without_rotation)
+AttentionMaskInterface.register(COMPACT, eager_mask)
 
 
 def _gpt_neox(attention: Any, states: Tensor, **given: Any) -> tuple[Tensor, None]:
     heads = attention.query_key_value(states).unflatten(-1, (-1, 3, attention.head_size))
-    return attention.dense(_attend(attention, heads.permute(3, 0, 2, 1, 4), given)), None
+    return attention.dense(_rotary(attention, heads.permute(3, 0, 2, 1, 4), given)), None
 
 
 def _modernbert(attention: Any, states: Tensor, **given: Any) -> tuple[Tensor, None]:
     heads = attention.Wqkv(states).unflatten(-1, (3, -1, attention.head_dim))
-    mixed = _attend(attention, heads.permute(2, 0, 3, 1, 4), given)
+    mixed = _rotary(attention, heads.permute(2, 0, 3, 1, 4), given)
     return attention.out_drop(attention.Wo(mixed)), None
 
 
-def _attend(attention: Any, heads: Tensor, given: dict[str, Any]) -> Tensor:
+def _rotary(attention: Any, heads: Tensor, given: dict[str, Any]) -> Tensor:
     """`heads` holds queries, keys and values, each by example, head and position."""
     queries, keys, values = heads.contiguous()
     size = heads.shape[-1]
@@ -50,14 +79,8 @@ def _attend(attention: Any, heads: Tensor, given: dict[str, Any]) -> Tensor:
     scale = size**-0.5
     queries = queries * (cos * scale) + (queries @ turn) * (sin * scale)
     keys = keys * cos + (keys @ turn) * sin
-    # Keys run down the scores: a softmax over short rows cannot use vector instructions.
-    scores = (keys @ queries.mT).float()
-    if given["attention_mask"] is not None:
-        scores = scores + given["attention_mask"].mT
-    weights = dropout(
-        scores.softmax(-2).to(values.dtype), attention.attention_dropout, attention.training
-    )
-    return (weights.mT @ values).transpose(1, 2).flatten(2)
+    rate = attention.attention_dropout if attention.training else 0
+    return _mix(queries, keys, values, given["attention_mask"], rate).flatten(2)
 
 
 @cache

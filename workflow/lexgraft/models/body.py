@@ -18,6 +18,8 @@ class Body(nn.Module, ABC):
     reads_types: bool = False
     two_way: bool = False
     """Whether only the first half of each state is causal, and the second reads backwards."""
+    packs: bool = False
+    """Whether a row may hold several sentences. `steps` then counts each one's tokens from 0."""
 
     @abstractmethod
     def forward(
@@ -25,6 +27,7 @@ class Body(nn.Module, ABC):
         embeds: Tensor,
         mask: Tensor | None = None,
         types: Tensor | None = None,
+        steps: Tensor | None = None,
         all_layers: bool = False,
     ) -> Any:
         """The last layer's states, or a list of every layer's from the embeddings up."""

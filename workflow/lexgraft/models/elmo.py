@@ -45,6 +45,7 @@ class ElmoBody(Body):
         embeds: Tensor,
         mask: Tensor | None = None,
         types: Tensor | None = None,
+        steps: Tensor | None = None,
         all_layers: bool = False,
     ) -> Any:
         words = functional.layer_norm(embeds.float(), embeds.shape[2:])

@@ -39,6 +39,7 @@ class LstmBody(Body):
         embeds: Tensor,
         mask: Tensor | None = None,
         types: Tensor | None = None,
+        steps: Tensor | None = None,
         all_layers: bool = False,
     ) -> Any:
         # Tables start small to suit their second job as the output layer; gates need inputs near 1.

@@ -38,47 +38,40 @@ class Model(nn.Module):
             return self.table()
         return self.lexicon.with_specials(rows, specials)
 
-    def hidden(
-        self, ids: Tensor, mask: Tensor | None = None, types: Tensor | None = None
-    ) -> Tensor:
-        states: Tensor = self._run(ids, mask, types, all_layers=False)
+    def hidden(self, ids: Tensor, *layout: Tensor | None) -> Tensor:
+        """`layout` is a body's `mask`, `types` and `steps`, or the first of them."""
+        states: Tensor = self._run(ids, layout, all_layers=False)
         return states
 
-    def all_hidden(
-        self, ids: Tensor, mask: Tensor | None = None, types: Tensor | None = None
-    ) -> list[Tensor]:
+    def all_hidden(self, ids: Tensor, *layout: Tensor | None) -> list[Tensor]:
         """Every layer's states, from the embeddings up."""
-        return list(self._run(ids, mask, types, all_layers=True))
+        return list(self._run(ids, layout, all_layers=True))
 
-    def hidden_at(
-        self,
-        positions: Tensor,
-        ids: Tensor,
-        mask: Tensor | None = None,
-        types: Tensor | None = None,
-    ) -> Tensor:
+    def hidden_at(self, positions: Tensor, ids: Tensor, *layout: Tensor | None) -> Tensor:
         """The last layer's states at `positions`, which count through the flattened batch."""
         with ExitStack() as until:
             if 2 * len(positions) < ids.numel():
                 self._skip_last_feed_forward(positions, ids.shape, until)
-            return self.hidden(ids, mask, types).flatten(0, 1).index_select(0, positions)
+            return self.hidden(ids, *layout).flatten(0, 1).index_select(0, positions)
 
     def logits(self, states: Tensor) -> Tensor:
         """Scores over the vocabulary for a matrix of hidden states."""
         return self.encoder.before_output(states) @ self.output_table().T + self.lexicon.bias
 
-    def _run(self, ids: Tensor, mask: Tensor | None, types: Tensor | None, all_layers: bool) -> Any:
+    def _run(self, ids: Tensor, layout: tuple[Tensor | None, ...], all_layers: bool) -> Any:
         embeds = self.lexicon.embed(ids, self.encoder.specials)
         if self.training and self.noise:
             embeds = embeds + self.noise * torch.randn_like(embeds)
-        body, arguments = self.encoder.body, (embeds, mask, types, all_layers)
+        body, arguments = self.encoder.body, (embeds, *layout)
         with ExitStack() as until:
             for adapters in (self.lexicon.adapters, self.encoder.adapters):
                 if adapters is not None:
                     adapters.plug_into(body, until)
             if self.lexicon.own_names:
-                return functional_call(body, self.lexicon.own_weights, arguments)
-            return body(*arguments)
+                return functional_call(
+                    body, self.lexicon.own_weights, arguments, {"all_layers": all_layers}
+                )
+            return body(*arguments, all_layers=all_layers)
 
     def _skip_last_feed_forward(self, keep: Tensor, shape: torch.Size, until: ExitStack) -> None:
         """Nothing attends to the last block's output, so it runs on the wanted positions alone."""

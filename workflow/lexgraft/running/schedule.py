@@ -41,9 +41,15 @@ def job_file(suffix: str) -> str:
 def job_command(python: str, study: str, job: str, options: str = "") -> str:
     """Names of studies and jobs need no quoting. `exec` lets signals reach the job itself."""
     folder = f"results/{study}/jobs"
+    variables = [
+        f"PYTHONPATH={folder}/code${{{{PYTHONPATH:+:$PYTHONPATH}}}}",
+        "PYTHONSAFEPATH=1",
+        # Huge pages spare a growing heap most of its page faults. glibc reads this only at start.
+        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1${{GLIBC_TUNABLES:+:$GLIBC_TUNABLES}}",
+    ]
     return (
-        f"PYTHONPATH={folder}/code${{{{PYTHONPATH:+:$PYTHONPATH}}}} PYTHONSAFEPATH=1 exec {python} "
-        f"-m lexgraft.stages {folder}/{job}.json --threads {{threads}} --log {{log}} {options}"
+        f"{' '.join(variables)} exec {python} -m lexgraft.stages {folder}/{job}.json "
+        f"--threads {{threads}} --log {{log}} {options}"
     )
 
 

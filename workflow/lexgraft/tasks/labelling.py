@@ -7,6 +7,8 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from lexgraft.corpora.readers.fields import squeeze
 from lexgraft.corpora.segmenting import split_sentences
 from lexgraft.corpora.tokenizers import word_splitter
@@ -61,7 +63,7 @@ class Labeller:
     def _answers(self, pairs: Sequence[tuple[str, str]], device: Device) -> list[Labelled]:
         data = {"question": [squeeze(q) for q, _ in pairs], "context": [c for _, c in pairs]}
         task: Any = self.model.task
-        with self.model.predicting(device):
+        with torch.no_grad():
             found = task.spans(self.model.model, self.model.head, data, device)
         return [{"answer": _cut(c, span)} for (_, c), span in zip(pairs, found, strict=True)]
 

@@ -10,7 +10,6 @@ from lexgraft.models.heads import mean_over_tokens
 from lexgraft.models.model import Model
 from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.metrics import accuracy
-from lexgraft.tasks.products import fast_products
 from lexgraft.tasks.texts import mean_over_windows
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device
@@ -45,8 +44,7 @@ def mean_states(model: Model, texts: list[str], layers: list[int], device: Devic
         states = model.all_hidden(*batch.inputs)
         return torch.cat([mean_over_tokens(states[layer], batch.mask) for layer in layers], dim=1)
 
-    with fast_products(model, device):
-        vectors = mean_over_windows(model, {"text": texts}, mean_state, device)
+    vectors = mean_over_windows(model, {"text": texts}, mean_state, device)
     return vectors.unflatten(1, (len(layers), -1)).transpose(0, 1)
 
 

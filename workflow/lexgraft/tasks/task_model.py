@@ -1,8 +1,7 @@
 """A model with a head: what is fine-tuned, swapped, saved and exported."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +22,6 @@ from lexgraft.tasks.answering import Answering
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.classification import Classification
 from lexgraft.tasks.parsing import Parsing
-from lexgraft.tasks.products import fast_products
 from lexgraft.tasks.tagging import Tagging
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device
@@ -71,16 +69,9 @@ class TaskModel(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         return self.task.loss(self.head, self.task.states(self.model, batch), batch)
 
-    @contextmanager
-    def predicting(self, device: Device) -> Iterator[None]:
-        with torch.no_grad(), fast_products(self.model, device):
-            yield
-
+    @torch.no_grad()
     def predict(self, data: Columns, device: Device) -> list[Any]:
-        if not any(data.values()):
-            return []
-        with self.predicting(device):
-            return self.task.predict(self.model, self.head, data, device)
+        return self.task.predict(self.model, self.head, data, device) if any(data.values()) else []
 
     def describe(self) -> dict[str, Any]:
         task = self.task

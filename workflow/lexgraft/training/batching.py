@@ -27,13 +27,15 @@ class Batch:
     """Examples in the whole batch."""
     source: int = 0
     """Which language or task, where a job mixes several."""
+    slots: int | None = None
+    """Set in the batches of a stream's usual shape: how many `positions` each of them has."""
 
     def __getitem__(self, column: str) -> Tensor:
         return self.columns[column]
 
     @property
-    def inputs(self) -> tuple[Tensor, Tensor | None, Tensor | None]:
-        return self["ids"], self.mask, self.columns.get("types")
+    def inputs(self) -> tuple[Tensor, Tensor | None, Tensor | None, Tensor | None]:
+        return self["ids"], self.mask, self.columns.get("types"), self.columns.get("steps")
 
     def shard(self, rank: int, processes: int) -> "Batch":
         rows = slice(rank, None, processes)
@@ -42,17 +44,21 @@ class Batch:
             columns={name: values[rows] for name, values in self.columns.items()},
             mask=None if self.mask is None else self.mask[rows],
             index=self.index[rows],
+            slots=None,
         )
 
     def to(self, place: torch.device) -> "Batch":
         """Adds `positions` and `wanted`: where the targets are in the flattened batch, and what.
 
-        Finding them here spares a GPU from reporting back on every step.
+        Finding them here spares a GPU from reporting back on every step. Spare `slots` get other
+        positions, where IGNORE is wanted.
         """
         columns = dict(self.columns)
         if "targets" in columns:
             targets = columns["targets"].flatten()
-            columns["positions"] = (targets != IGNORE).nonzero()[:, 0]
+            spare = targets == IGNORE
+            count = self.slots or len(spare) - int(spare.sum())
+            columns["positions"] = spare.argsort(stable=True)[:count]
             columns["wanted"] = targets[columns["positions"]]
         return replace(
             self,
@@ -131,6 +137,11 @@ def mixed(streams: Iterable[Iterator[Batch]], shares: np.ndarray, seed: int) -> 
     while True:
         source = int(rng.choice(len(sources), p=shares))
         yield replace(next(sources[source]), source=source)
+
+
+def count_within(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, 2, ... starting again for each length."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
 
 def tempered(sizes: Sequence[float], temperature: float) -> np.ndarray:

@@ -34,6 +34,8 @@ class Device:
             torch.set_flush_denormal(True)
             # Each sentence length has some 35 compiled kernels, and by default 1,024 are kept.
             os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
+            if native:
+                _multiply_fp32_in_onednn()
         forced = os.environ.get("LEXGRAFT_PRECISION")
         if forced not in (None, "", "bf16", "fp32"):
             raise UserError(f"LEXGRAFT_PRECISION is `{forced}`; it may be `bf16` or `fp32`.")
@@ -63,6 +65,21 @@ class Device:
 
     def autocast(self) -> AbstractContextManager[None]:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.bf16)
+
+
+def _multiply_fp32_in_onednn() -> None:
+    """PyTorch's default, MKL, leaves AVX-512 unused on AMD CPUs and takes twice as long.
+
+    Allowing bf16 is the only way to ask for oneDNN, which makes use of that leave only with AMX.
+    So the setting is kept only if a product still has all the digits of fp32.
+    """
+    products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    values = torch.linspace(1, 2, 256**2).view(256, 256)
+    products.fp32_precision = "bf16"
+    with torch.autocast("cpu", enabled=False):
+        exact = (values @ torch.eye(256)).equal(values)
+    if not exact or torch.cpu.get_capabilities().get("amx_bf16"):
+        products.fp32_precision = "ieee"
 
 
 def derived_seed(seed: int, *purpose: object) -> int:

@@ -17,6 +17,7 @@ from lexgraft.study.manifest import read_manifest
 from lexgraft.study.schema.training import LanguageModelling, Training
 from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch, Examples, mixed, tempered
+from lexgraft.training.compiled import compiling_pays
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
@@ -63,6 +64,8 @@ def lm_loss(model: Model, batch: Batch, negatives: int | None = None) -> Tensor:
     loss: Tensor | int = 0
     if model.encoder.body.two_way:
         (states, wanted), count = both_directions(model, batch), 2 * count
+    elif batch.slots == batch["ids"].numel():
+        states, wanted = model.hidden(*batch.inputs).flatten(0, 1), batch["targets"].flatten()
     elif classify is None:
         states = model.hidden_at(positions, *batch.inputs)
     else:
@@ -150,6 +153,8 @@ def train_language_model(
         rate=rate,
         evaluate=evaluate,
         after_step=after_step,
+        # A sampled softmax has other shapes in every batch.
+        compiles=compiling_pays(settings.tokens / len(sources)) and not settings.negatives,
     )
     work.record("parameters", sum(weight.numel() for weight in module.parameters()), split="train")
     if progress.step:

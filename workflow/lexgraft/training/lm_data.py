@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import pyarrow.parquet as pq
 
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
-from lexgraft.training.batching import IGNORE, Batch, Examples
+from lexgraft.training.batching import IGNORE, Batch, Examples, count_within
+from lexgraft.training.packing import packed, row_length
 
 # With row groups of 32k tokens, this shuffles 4M tokens at a time and keeps memory flat.
 GROUPS_IN_MEMORY = 128
@@ -78,6 +80,35 @@ def training_batches(
 ) -> Iterator[Batch]:
     """Shuffled passes over the corpus, without end."""
     rng = np.random.default_rng(seed)
+    windows = _windows(corpus, model, mask_rate, rng)
+    first = next(windows)
+    packs = model.encoder.body.packs and model.encoder.next_sentence is None
+    length = row_length(first.lengths, batch_tokens) if packs else None
+    shape, slots = None, 0
+    if length:
+        shape = (batch_tokens // length, length)
+        slots = shape[0] * length
+        if not model.encoder.body.causal:
+            expected = slots * np.mean(first.by_token["targets"] != IGNORE)
+            slots = min(slots, TARGET_MULTIPLE * (int(expected) // TARGET_MULTIPLE + 1))
+    # An iterator, unlike a list, lets go of the first window once it has been read.
+    windows = chain(iter([first]), windows)
+    del first
+    for examples in windows:
+        if length:
+            examples = packed(examples, length, rng)
+        for batch in examples.batches(batch_tokens, rng):
+            if batch["ids"].shape == shape:
+                yield replace(with_targets(batch, slots), slots=slots)
+            elif model.encoder.body.causal or batch.count < 8 * TARGET_MULTIPLE:
+                yield batch
+            else:
+                yield with_targets(batch, batch.count - batch.count % TARGET_MULTIPLE)
+
+
+def _windows(
+    corpus: Path, model: Model, mask_rate: float, rng: np.random.Generator
+) -> Iterator[Examples]:
     file = pq.ParquetFile(corpus / "train.parquet")
     pairs = model.encoder.next_sentence is not None
     while True:
@@ -89,33 +120,27 @@ def training_batches(
                 examples = causal_examples(sentences, model)
             else:
                 examples = masked_examples(sentences, model, mask_rate, rng, pairs)
-            tokens += examples.tokens
-            batches = examples.batches(batch_tokens, rng)
-            yield from batches if model.encoder.body.causal else map(with_round_count, batches)
+            if examples.tokens:
+                tokens += examples.tokens
+                yield examples
         if not tokens:
             raise UserError(f"{corpus}: the training text is too short to make one example.")
 
 
-def with_round_count(batch: Batch) -> Batch:
+def with_targets(batch: Batch, most: int) -> Batch:
     """Without its last few targets: each new count makes the CPU's library compile kernels anew."""
-    excess = batch.count % TARGET_MULTIPLE
-    if not excess or batch.count < 8 * TARGET_MULTIPLE:
+    if batch.count <= most:
         return batch
     targets = batch["targets"].view(-1)
-    targets[(targets != IGNORE).nonzero()[-excess:]] = IGNORE
-    return replace(batch, count=batch.count - excess)
+    targets[(targets != IGNORE).nonzero()[most:]] = IGNORE
+    return replace(batch, count=most)
 
 
 def _pieces(lengths: np.ndarray, limit: int) -> np.ndarray:
     """Cut each length into the fewest, most even pieces that keep to `limit`."""
     cuts = -(-lengths // limit)
     whole, parts = np.repeat(lengths, cuts), np.repeat(cuts, cuts)
-    return whole // parts + (_count_within(cuts) < whole % parts)
-
-
-def _count_within(lengths: np.ndarray) -> np.ndarray:
-    """0, 1, 2, ... starting again for each length."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+    return whole // parts + (count_within(cuts) < whole % parts)
 
 
 def _framed(ids: np.ndarray, lengths: np.ndarray, model: Model) -> tuple[np.ndarray, np.ndarray]:
@@ -151,10 +176,10 @@ def _paired(
     order = np.stack([first, second], axis=1).ravel()
     starts = (np.cumsum(lengths) - lengths)[order]
     lengths = lengths[order]
-    words = sentences.ids[np.repeat(starts, lengths) + _count_within(lengths)]
+    words = sentences.ids[np.repeat(starts, lengths) + count_within(lengths)]
     ids, is_word = _framed(words, lengths, model)
     types = np.repeat(np.arange(len(order)) % 2, lengths + 2)
-    kept = (types == 0) | (_count_within(lengths + 2) > 0)
+    kept = (types == 0) | (count_within(lengths + 2) > 0)
     examples = Examples(
         lengths[::2] + lengths[1::2] + 3,
         {"ids": ids[kept], "types": types[kept]},

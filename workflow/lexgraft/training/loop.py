@@ -14,6 +14,7 @@ from lexgraft.models.dropout import set_dropout
 from lexgraft.study.schema.training import Training
 from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch
+from lexgraft.training.compiled import compiled_backward
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.guards import check_finite, frozen_stays_frozen, stop_requests
 from lexgraft.training.optimiser import Optimiser, rate_factor
@@ -40,12 +41,14 @@ def train(
     evaluate: Callable[[int], float] | None = None,
     after_step: Hook | None = None,
     keep_best: bool = False,
+    compiles: bool = False,
 ) -> Progress:
     """Train the weights of `module` that need gradients on `tokens` tokens of `batches`.
 
     `batches` must be the same on every call: a resumed run skips those that it has seen. `rate` is
     the peak learning rate unless the settings give one. `evaluate` gets the tokens seen so far, and
-    returns a dev score for which higher is better.
+    returns a dev score for which higher is better. With `compiles`, the loss must run the same
+    operators for all of a source's batches that have `slots`.
     """
     module.to(device.place).eval()
     work.facts.update(device.facts)
@@ -62,6 +65,8 @@ def train(
         work.metrics = progress.metrics
         log.info("resuming at step %d", progress.step)
     backward = backward_pass(module, loss, device)
+    if compiles and device.processes == 1:
+        backward = compiled_backward(work, module, loss, device, backward)
     batches = islice(batches, progress.step, None)
     save_seconds = float(os.environ.get("LEXGRAFT_SAVE_SECONDS", 60))
     saved = started = time.monotonic()

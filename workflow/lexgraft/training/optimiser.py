@@ -24,13 +24,15 @@ def rate_factor(settings: Training, progress: float) -> float:
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
-    """Five Newton-Schulz steps on a stack of wide matrices."""
+    """Five Newton-Schulz steps on a stack of matrices."""
     a, b, c = NEWTON_SCHULZ
+    tall = matrices.shape[1] > matrices.shape[2]
     matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     for _ in range(5):
-        gram = matrices @ matrices.mT
+        gram = matrices.mT @ matrices if tall else matrices @ matrices.mT
         polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-        matrices = torch.baddbmm(matrices, polynomial, matrices, beta=a)
+        factors = (matrices, polynomial) if tall else (polynomial, matrices)
+        matrices = torch.baddbmm(matrices, *factors, beta=a)
     return matrices
 
 
@@ -47,19 +49,18 @@ class Muon(torch.optim.Optimizer):
         (group,) = self.param_groups
         by_shape = defaultdict(list)
         for weight in group["params"]:
-            if weight.grad is None:
-                continue
-            if not (state := self.state[weight]):
-                state["momentum"] = torch.zeros_like(weight)
-            update = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
-            if len(weight) > weight.shape[1]:
-                weight, update = weight.T, update.T
-            by_shape[weight.shape].append((weight, update))
-        for shape, pairs in by_shape.items():
-            updates = orthogonalise(torch.stack([update for _, update in pairs]).to(self.dtype))
-            for (weight, _), update in zip(pairs, updates, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.add_(update, alpha=-group["lr"] * 0.2 * shape[1] ** 0.5)
+            if weight.grad is not None:
+                by_shape[weight.shape].append(weight)
+                if not (state := self.state[weight]):
+                    state["momentum"] = torch.zeros_like(weight)
+        for shape, weights in by_shape.items():
+            gradients = [weight.grad for weight in weights]
+            momenta = [self.state[weight]["momentum"] for weight in weights]
+            torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+            ahead = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM))
+            updates = orthogonalise(ahead.to(self.dtype)).to(ahead.dtype).unbind()
+            torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
+            torch._foreach_add_(weights, updates, alpha=-group["lr"] * 0.2 * max(shape) ** 0.5)
 
 
 def _body_matrices(module: nn.Module) -> Iterable[Tensor]:

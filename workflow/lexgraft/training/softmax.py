@@ -1,55 +1,92 @@
 """Cross-entropy over a vocabulary, the largest cost of a small language model."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
-# Logits of this many entries stay in a CPU's cache from the product to the gradient.
-CPU_CHUNK = 1 << 20
-GPU_CHUNK = 1 << 27
+from lexgraft.training.batching import IGNORE
+
+# Fewer rows at a time make slow products, and more leave a CPU's cache.
+CPU_ROWS = 512
+GPU_ENTRIES = 1 << 27
+# Each chunk rounds the table's gradient to the products' precision once more.
+MOST_CHUNKS = 8
+# A GPU's fastest products need sides that are multiples of this.
+ALIGNMENT = 8
+NEVER = -1e30
+"""The bias of a row that only fills the table up."""
 
 
-def row_chunks(states: Tensor, table: Tensor) -> list[slice]:
-    rows = max(256, (GPU_CHUNK if states.is_cuda else CPU_CHUNK) // len(table))
+def row_chunks(states: Tensor, table: Tensor, fewest_rows: int = 0) -> list[slice]:
+    rows = max(CPU_ROWS, fewest_rows, GPU_ENTRIES // len(table) if states.is_cuda else 0)
     return [slice(start, start + rows) for start in range(0, len(states), rows)]
 
 
-class _SummedCrossEntropy(torch.autograd.Function):
-    """Takes each chunk's gradients at once, so that the whole logits are never held."""
+def _with_bias(table: Tensor, bias: Tensor, dtype: torch.dtype) -> Tensor:
+    """With the bias as one more column, the same products add it and sum its errors."""
+    size, width = table.shape
+    whole = table.new_empty(_aligned(size), _aligned(width + 1), dtype=dtype)
+    whole[size:], whole[:, width:] = 0, 0
+    whole[:size, :width], whole[:size, width], whole[size:, width] = table, bias, NEVER
+    return whole
 
+
+def _aligned(side: int) -> int:
+    return side + -side % ALIGNMENT
+
+
+# An operator, so that a compiled step calls it as it is.
+@torch.library.custom_op("lexgraft::cross_entropy", mutates_args=())
+def _loss_and_gradients(
+    states: Tensor, table: Tensor, bias: Tensor, targets: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Takes each chunk's gradients at once, so that the whole logits are never held."""
+    table = _with_bias(table, bias, states.dtype)
+    counted, targets = targets != IGNORE, targets.clamp(min=0)
+    states = functional.pad(states, (0, table.shape[1] - states.shape[1]), value=1)
+    states *= counted[:, None]
+    to_states, right = torch.empty_like(states), states.new_empty(len(states))
+    to_table = torch.empty_like(table) if len(states) else torch.zeros_like(table)
+    for rows in row_chunks(states, table, -(-len(states) // MOST_CHUNKS)):
+        error = states[rows] @ table.T
+        torch.softmax(error, -1, out=error)
+        places = torch.arange(len(error), device=error.device), targets[rows]
+        right[rows] = error[places]
+        error[places] = right[rows] - 1
+        torch.mm(error, table, out=to_states[rows])
+        to_table.addmm_(error.T, states[rows], beta=int(rows.start > 0))
+    # A probability that rounds to zero counts as 87 nats; its gradient is exact.
+    nats = -right.float().clamp(min=torch.finfo(torch.float32).tiny).log()
+    return (nats * counted).sum(), to_states.mul_(counted[:, None]), to_table
+
+
+@_loss_and_gradients.register_fake
+def _shapes(states: Tensor, table: Tensor, *_others: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    width = _aligned(table.shape[1] + 1)
+    to_states, to_table = (states.new_empty(n, width) for n in (len(states), _aligned(len(table))))
+    return states.new_empty((), dtype=torch.float32), to_states, to_table
+
+
+class _SummedCrossEntropy(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, states: Tensor, table: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
-        kind = states.device.type
+        kind, ctx.shape = states.device.type, table.shape
         dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else table.dtype
-        to_states, to_bias = torch.empty_like(states), torch.zeros_like(bias)
-        to_table = torch.zeros_like(table) if ctx.needs_input_grad[1] else None
-        loss = bias.new_zeros(())
-        states, table, bias = states.to(dtype), table.to(dtype), bias.to(dtype)
         with torch.autocast(kind, enabled=False):
-            for rows in row_chunks(states, table):
-                wanted = targets[rows]
-                error = torch.addmm(bias, states[rows], table.T).softmax(-1)
-                places = torch.arange(len(wanted), device=wanted.device), wanted
-                right = error[places]
-                # A probability that rounds to zero counts as 87 nats; its gradient is exact.
-                loss -= right.to(loss.dtype).clamp(min=torch.finfo(dtype).tiny).log().sum()
-                error[places] = right - 1
-                to_bias += error.sum(0)
-                to_states[rows] = error @ table
-                if to_table is not None and dtype == to_table.dtype:
-                    to_table.addmm_(error.T, states[rows])
-                elif to_table is not None:
-                    to_table += (error.T @ states[rows]).to(to_table.dtype)
-        ctx.gradients = to_states, to_table, to_bias
-        return loss
+            loss, *ctx.gradients = _loss_and_gradients(states.to(dtype), table, bias, targets)
+        return cast(Tensor, loss)
 
     @staticmethod
     def backward(ctx: Any, *outer: Tensor) -> tuple[Tensor | None, ...]:
-        return *(None if part is None else part.mul_(outer[0]) for part in ctx.gradients), None
+        (size, width), (to_states, to_table) = ctx.shape, ctx.gradients
+        parts = to_states[:, :width], to_table[:size, :width], to_table[:size, width]
+        return *(part.to(torch.float32, copy=True).mul_(outer[0]) for part in parts), None
 
 
 def summed_cross_entropy(states: Tensor, table: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    """Over the rows whose target is not IGNORE."""
     loss: Tensor = _SummedCrossEntropy.apply(states, table, bias, targets)
     return loss
 
@@ -61,7 +98,7 @@ def sampled_cross_entropy(
 
     Frequent tokens are nearly always among the targets, so the estimate varies little.
     """
-    present, targets = targets.unique(return_inverse=True)
+    present, among = targets.clamp(min=0).unique(return_inverse=True)
     absent = len(table) - len(present)
     # Few distinct sizes, as each one makes the CPU's library compile its kernels anew.
     negatives += -(len(present) + negatives) % 64
@@ -71,4 +108,4 @@ def sampled_cross_entropy(
     weights[len(present) :] = max(1.0, absent / negatives)
     chosen = torch.cat([present, sample])
     rows, bias = table.index_select(0, chosen), bias.index_select(0, chosen) + weights.log()
-    return summed_cross_entropy(states, rows, bias, targets)
+    return summed_cross_entropy(states, rows, bias, among.masked_fill(targets == IGNORE, IGNORE))
