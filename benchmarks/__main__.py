@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-BENCHMARKS = ("language_models", "quality", "tagging", "probing", "generation")
+BENCHMARKS = ("language_models", "quality", "tagging", "probing", "generation", "features")
 RESULTS = Path("results/benchmarks.parquet")
 
 

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from benchmarks import python_loops
 from benchmarks.measuring import Row, row
 from lexgraft.corpora.generators.histograms import WIKIPEDIA, nested_distances
+from lexgraft.running.process import keep_freed_memory
 from lexgraft.stages import generate
 from lexgraft.study.work import Work
 
@@ -47,6 +48,7 @@ def compare(_data: Path, folder: Path) -> Iterator[Row]:
 
 
 def rate(generator: str, sentences: int) -> float:
+    keep_freed_memory()
     with tempfile.TemporaryDirectory() as folder:
         settings = {"language": {"generator": generator, "sentences": sentences}}
         work = Work(settings, 0, {}, Path(folder), Path(folder))

@@ -9,13 +9,14 @@ from typing import Any
 import torch
 
 from benchmarks.measuring import Row, alone, final, row, run_ours
-from benchmarks.trainers import Peer, train_language_model
+from benchmarks.trainers import Peer, tokens_a_second
+from lexgraft.study.manifest import read_manifest
 from lexgraft.study.schema.encoders import PretrainSettings
 from lexgraft.training.device import Device
 
 PUBLISHED = {"heads": 4, "feed_forward": 600, "positions": "absolute", "optimiser": "adamw"}
-# By width: the vocabulary, the settings, and a budget that takes two cores some five seconds.
-SIZES = {128: (4000, {}, 200_000), 300: (16_000, PUBLISHED, 50_000)}
+# By width: the vocabulary, the settings, and a budget that takes two cores some ten seconds.
+SIZES = {128: (4000, {}, 600_000), 300: (32_000, PUBLISHED, 120_000)}
 GPU_BUDGET_FACTOR = 30
 UNIT = "tokens a second"
 
@@ -26,26 +27,37 @@ def compare(_data: Path, folder: Path) -> Iterator[Row]:
         yield from _case(stage, objective, width, bf16, folder)
     if bf16:
         for width in SIZES:
-            yield from _case("pretrain", "causal", width, False, folder / "fp32")
+            yield from _case("pretrain", "causal", width, False, folder)
 
 
 def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> Iterator[Row]:
     types, shape, tokens = SIZES[width]
-    tokens = tokens * (GPU_BUDGET_FACTOR if torch.cuda.is_available() else 1) // (1 if bf16 else 3)
+    tokens = tokens * (GPU_BUDGET_FACTOR if torch.cuda.is_available() else 1) // (1 if bf16 else 2)
     encoder = {"objective": objective, "width": width, "tokens": tokens, **shape}
     precision = "bf16" if bf16 else "fp32"
-    case = f"{objective}, width {width}, {precision}"
-    study = run_ours(_config(stage, encoder, types), folder, precision)
-    ours = final(study, stage, "tokens_per_second")
+    config, rates = _config(stage, encoder, types), {}
+    for mode, compiles in (("plain", "never"), ("compiled", "always")):
+        case = f"{objective}, width {width}, {precision}, {mode}"
+        variables = {"LEXGRAFT_PRECISION": precision, "LEXGRAFT_COMPILE": compiles}
+        variables["TORCHINDUCTOR_CACHE_DIR"] = str(folder / "compiled")
+        study = run_ours(config, folder / f"{precision}-{mode}", stage, **variables)
+        seen = final(study, stage, "tokens")
+        seconds = seen / final(study, stage, "tokens_per_second")
+        if mode == "compiled":
+            compiling = read_manifest(study.artifact(stage))["facts"]["compile_seconds"]
+            seconds -= compiling
+            yield row("compile", "training", f"{stage}, {case}", "seconds", compiling, seconds)
+        rates[case] = seen / seconds
     corpus = study.artifact("corpus", "generate")
     settings = PretrainSettings(**encoder)
-    for peer, share in ((Peer(False), 8 if bf16 else 3), (Peer(True, bf16), 1)):
+    for peer, share in ((Peer(False), 16 if bf16 else 8), (Peer(True, bf16), 4)):
         shorter = settings.model_copy(update={"tokens": tokens // share})
-        seen, seconds, _ = alone(train_language_model, peer, shorter, corpus, stage == "embed")
-        yield row(stage, peer.name, case, UNIT, ours, seen / seconds)
+        theirs = alone(tokens_a_second, peer, shorter, corpus, stage == "embed")
+        yield from (row(stage, peer.name, case, UNIT, ours, theirs) for case, ours in rates.items())
     if width == 300:
-        flops = _flops_per_token(settings, types, stage == "embed")
-        yield row(stage, "peak", case, "GFLOP/s", ours * flops / 1e9, alone(_peak, bf16) / 1e9)
+        flops, peak = _flops_per_token(settings, types, stage == "embed"), alone(_peak, bf16)
+        for case, ours in rates.items():
+            yield row(stage, "peak", case, "GFLOP/s", ours * flops / 1e9, peak / 1e9)
 
 
 def _config(stage: str, encoder: dict[str, Any], types: int) -> dict[str, Any]:
@@ -80,7 +92,7 @@ def _peak(bf16: bool) -> float:
     size = 8192 if place.type == "cuda" else 2048
     matrix = torch.randn(size, size).to(place, torch.bfloat16 if bf16 else torch.float32)
     times = []
-    for _ in range(6):
+    for _ in range(20):
         start = time.monotonic()
         (matrix @ matrix)[0, 0].item()
         times.append(time.monotonic() - start)

@@ -1,7 +1,11 @@
 """What all benchmarks share: a row of results, and a process of its own for each contender."""
 
+import json
 import multiprocessing
 import os
+import subprocess
+import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -9,18 +13,20 @@ from typing import Any, TypeVar
 
 from tests.running import Finished, run_study
 
-from lexgraft.running.process import keep_freed_memory
-
 ResultT = TypeVar("ResultT")
 Row = dict[str, Any]
 
+CHECKOUT = Path(__file__).parents[1]
+SNAKEMAKE = ["snakemake", "--snakefile", CHECKOUT / "Snakefile", "--cores", "all"]
+LEXGRAFT = ["lexgraft.cli"]
+
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PROCESSES.set_forkserver_preload(["benchmarks.trainers", "lexgraft.stages.pretrain"])
+_PROCESSES.set_forkserver_preload(["benchmarks.trainers"])
 
 
 def row(benchmark: str, peer: str, case: str, unit: str, ours: float, theirs: float) -> Row:
     """A ratio above 1 is in our favour."""
-    ratio = theirs / ours if unit.endswith("seconds") else ours / theirs
+    ratio = theirs / ours if unit.endswith(("seconds", "MB")) else ours / theirs
     names = {"benchmark": benchmark, "peer": peer, "case": case, "unit": unit}
     return names | {"ours": ours, "theirs": theirs, "ratio": ratio}
 
@@ -31,15 +37,26 @@ def alone(function: Callable[..., ResultT], *arguments: Any) -> ResultT:
         return process.submit(function, *arguments).result()
 
 
-def run_ours(config: dict[str, Any], folder: Path, precision: str = "") -> Finished:
-    """The study's jobs as the workflow runs them, less their start-up."""
-    return alone(_run_ours, {"study": "benchmark", "seeds": [0], **config}, folder, precision)
+def seconds_of(command: list[Any], folder: Path, **variables: str) -> float:
+    """Run a module as a user would. Our jobs do not see the packages that only the peers need."""
+    folder.mkdir(parents=True, exist_ok=True)
+    variables = os.environ | {"PYTHONPATH": str(CHECKOUT / "workflow")} | variables
+    start = time.monotonic()
+    ended = subprocess.run(
+        [sys.executable, "-m", *map(str, command)], cwd=folder, env=variables, capture_output=True
+    )
+    if ended.returncode:
+        raise RuntimeError(ended.stderr.decode()[-4000:])
+    return time.monotonic() - start
 
 
-def _run_ours(config: dict[str, Any], folder: Path, precision: str) -> Finished:
-    if precision:
-        os.environ["LEXGRAFT_PRECISION"] = precision
-    keep_freed_memory()
+def run_ours(config: dict[str, Any], folder: Path, until: str = "", **variables: str) -> Finished:
+    """Through Snakemake, up to and with the stage `until`."""
+    config = {"study": "benchmark", "seeds": [0], **config}
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "config.yaml").write_text(json.dumps(config))
+    options = ["--until", until] if until else []
+    seconds_of([*SNAKEMAKE, "--configfile", "config.yaml", *options], folder, **variables)
     return run_study(config, folder)
 
 

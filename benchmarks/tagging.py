@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -35,14 +37,21 @@ def compare(data: Path, folder: Path) -> Iterator[Row]:
         "encoders": {"body": {"pretrained": MODEL, "language": "en"}},
         "finetuning": {"tagger": {"encoders": ["body"], "task": "pos", **tuning}},
     }
-    study = run_ours(config, folder)
+    study = run_ours(config, folder, "finetune")
     tuned = study.artifact("finetune")
     sentences = read_task_split(study.artifact("corpus", "task_data"), "train")
     peer = Peer(True, Device.detect().bf16)
     ours, theirs = final(study, "finetune", "tokens_per_second"), alone(_train, peer, sentences)
     yield row("finetune", peer.name, "DistilBERT", "tokens a second", ours, theirs)
-    ours, theirs = alone(_our_scoring, tuned, sentences), alone(_their_scoring, peer, sentences)
-    yield row("swap", peer.name, "DistilBERT, scoring", "seconds", ours, theirs)
+    (ours, exact), (rough, rounded) = (
+        alone(_our_scoring, tuned, sentences, b) for b in (False, True)
+    )
+    theirs, in_fp32 = (alone(_their_scoring, each, sentences) for each in (peer, Peer(True)))
+    yield row("swap", peer.name, "DistilBERT", "seconds", ours, theirs)
+    yield row("swap", peer.name, "DistilBERT, the peer in fp32 too", "seconds", ours, in_fp32)
+    changed = sum(a != b for a, b in zip(chain(*exact), chain(*rounded), strict=True))
+    case = f"DistilBERT in bf16, which changes {changed} of {sum(map(len, exact)):,} tags"
+    yield row("dev-scoring", peer.name, case, "seconds", rough, theirs)
 
 
 def _peer(peer: Peer, sentences: Any) -> tuple[Trainer, list[Example]]:
@@ -81,10 +90,12 @@ def _their_scoring(peer: Peer, sentences: Any) -> float:
     return time.monotonic() - start
 
 
-def _our_scoring(folder: Path, sentences: Any) -> float:
+def _our_scoring(folder: Path, sentences: Any, usual_precision: bool) -> tuple[float, list[Any]]:
+    """Final scores are in fp32, and those that choose a checkpoint in the precision of training."""
     keep_freed_memory()
     device = Device.detect()
     model = TaskModel.load({"encoder": folder}).to(device.place)
     start = time.monotonic()
-    model.predict(sentences, device)
-    return time.monotonic() - start
+    with device.autocast() if usual_precision else nullcontext():
+        tags = model.predict(sentences, device)
+    return time.monotonic() - start, tags

@@ -1,5 +1,6 @@
 """The peers: transformers' Trainer as its examples set it up, and tuned for this hardware."""
 
+import os
 import random
 import tempfile
 import time
@@ -60,6 +61,9 @@ class Peer:
         return [example for start in starts for example in pool[start : start + size]]
 
     def trainer(self, model: Any, collate: Callable[..., Any], size: int, **given: Any) -> Trainer:
+        if self.tuned:
+            # As many compiled kernels as our jobs keep.
+            os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = "4096"
         tuning = {"train_sampling_strategy": "sequential", "optim": "adamw_torch_fused"}
         arguments = TrainingArguments(
             tempfile.gettempdir(),
@@ -94,6 +98,7 @@ def seconds_to_train(trainer: Trainer, examples: list[Example]) -> float:
     trainer.add_callback(clock)
     trainer.train_dataset, trainer.args.num_train_epochs = examples, 1
     trainer.train()
+    trainer.remove_callback(clock)
     return clock.seconds
 
 
@@ -101,10 +106,30 @@ def count_tokens(examples: list[Example]) -> int:
     return sum(len(example["input_ids"]) for example in examples)
 
 
-def train_language_model(
-    peer: Peer, settings: PretrainSettings, corpus: Path, frozen: bool = False, score: bool = False
-) -> tuple[int, float, float | None]:
-    """Real tokens, seconds and dev loss, for our body with a tied table on our token ids."""
+def tokens_a_second(peer: Peer, settings: PretrainSettings, corpus: Path, frozen: bool) -> float:
+    """The faster of two passes. In the second, all kernels are compiled, as in a long run."""
+    trainer, examples = _language_model(peer, settings, corpus, frozen)
+    seconds = [seconds_to_train(trainer, examples) for _ in range(2)]
+    return _read_tokens(examples, settings) / min(seconds)
+
+
+def seconds_and_dev_loss(
+    peer: Peer, settings: PretrainSettings, corpus: Path
+) -> tuple[float, float]:
+    trainer, examples = _language_model(peer, settings, corpus, frozen=False)
+    seconds = seconds_to_train(trainer, examples)
+    return seconds, _dev_loss(trainer.model, trainer.data_collator, corpus)
+
+
+def _read_tokens(examples: list[Example], settings: PretrainSettings) -> int:
+    """Our causal examples do not read their last token, so it is not counted for the peer."""
+    return count_tokens(examples) - len(examples) * (settings.objective == "causal")
+
+
+def _language_model(
+    peer: Peer, settings: PretrainSettings, corpus: Path, frozen: bool
+) -> tuple[Trainer, list[Example]]:
+    """Our body with a tied table, and the budget's worth of our token ids."""
     torch.manual_seed(0)
     vocabulary, masked = Vocabulary.of_corpus(corpus), settings.objective == "masked"
     body = describe_body(settings)
@@ -122,9 +147,7 @@ def train_language_model(
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=vocabulary.tokenizer, **specials)
     collate = DataCollatorForLanguageModeling(tokenizer, masked, mlm_probability=settings.mask_rate)
     pool = _sentences(corpus, "train")
-    # Our causal examples do not read their last token, so it is not counted for the peer either.
-    unread = 0 if masked else 1
-    size = round(settings.batch_tokens / (count_tokens(pool) / len(pool) - unread))
+    size = round(settings.batch_tokens * len(pool) / _read_tokens(pool, settings))
     examples = peer.arranged(pool, size, round(settings.tokens / settings.batch_tokens))
     trainer = peer.trainer(
         model,
@@ -134,9 +157,7 @@ def train_language_model(
         warmup_steps=settings.warmup,
         adam_beta2=0.98,
     )
-    seconds = seconds_to_train(trainer, examples)
-    tokens = count_tokens(examples) - unread * len(examples)
-    return tokens, seconds, _dev_loss(model, collate, corpus) if score else None
+    return trainer, examples
 
 
 def _sentences(corpus: Path, split: str) -> list[Example]:

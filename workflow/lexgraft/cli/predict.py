@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lexgraft.corpora.readers.lines import read_lines
 from lexgraft.errors import UserError
+from lexgraft.running.process import keep_freed_memory, starting_up
 from lexgraft.study.schema.files import DataFile
 
 LINES_AT_ONCE = 2000
@@ -31,9 +32,11 @@ def run(arguments: argparse.Namespace) -> None:
     path = arguments.file
     if not path.exists():
         raise UserError(f"there is no file {path}")
-    from lexgraft.tasks.labelling import load
+    keep_freed_memory()
+    with starting_up():
+        from lexgraft.tasks.labelling import load
 
-    labeller = load(arguments.model)
+        labeller = load(arguments.model)
     numbered = read_lines(DataFile(path=path, sha256="", suffix=path.suffix))
     lines = ((number, line) for number, line in numbered if line.strip())
     while chunk := list(islice(lines, LINES_AT_ONCE)):

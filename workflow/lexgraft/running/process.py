@@ -10,7 +10,8 @@ import signal
 import threading
 import time
 import traceback
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lexgraft.errors import UserError
@@ -44,13 +45,21 @@ def keep_freed_memory() -> None:
         mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
-def import_script(script: str) -> None:
+@contextmanager
+def starting_up() -> Iterator[None]:
     """Imports make a million lasting objects, which the collector would scan again and again."""
     gc.disable()
-    importlib.import_module(f"lexgraft.stages.{script}")
-    gc.freeze()
-    gc.set_threshold(10_000)
-    gc.enable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(10_000)
+        gc.enable()
+
+
+def import_script(script: str) -> None:
+    with starting_up():
+        importlib.import_module(f"lexgraft.stages.{script}")
 
 
 def describe_failure(error: Exception) -> str:

@@ -68,6 +68,7 @@ def _cpu_threads(cost: Cost, machine: Machine, wave_flops: int) -> int:
 
 
 def _bytes(cost: Cost) -> float:
-    # Weights, gradients, two moments and a copy of them while saving, in each process.
-    per_process = 2e9 + 32 * cost.parameters + 1.5 * cost.extra_bytes
+    # In each process: libraries and their compiled kernels; then weights, gradients, two moments
+    # and a copy of them while saving.
+    per_process = 2.5e9 + 32 * cost.parameters + 1.5 * cost.extra_bytes
     return per_process * max(cost.gpus, 1)

@@ -1,5 +1,8 @@
 """The best dependency tree under arc scores (Chu and Liu 1965; Edmonds 1967)."""
 
+from dataclasses import dataclass, field
+from functools import reduce
+
 import numpy as np
 
 
@@ -8,42 +11,62 @@ def best_tree(scores: np.ndarray) -> list[int]:
     square = np.vstack([np.full(scores.shape[1], -np.inf), scores.astype(np.float64)])
     np.fill_diagonal(square, -np.inf)
     heads = _arborescence(square)
-    if (heads[1:] == 0).sum() > 1:
+    if heads.count(0) > 1:
         # With every root arc this costly, the best tree uses only one.
         square[1:, 0] -= 1 + len(square) * np.ptp(scores)
         heads = _arborescence(square)
-    return [int(head) for head in heads[1:]]
+    return heads
 
 
-def _arborescence(scores: np.ndarray) -> np.ndarray:
-    contractions = []
-    while found := _find_cycle(heads := scores.argmax(1)):
-        cycle = np.array(found)
-        rest = np.setdiff1d(np.arange(len(scores)), cycle)
-        entering = scores[np.ix_(cycle, rest)] - scores[cycle, heads[cycle]][:, None]
-        leaving = scores[np.ix_(rest, cycle)]
-        contractions.append((heads, cycle, rest, entering.argmax(0), leaving.argmax(1)))
-        smaller = np.full((len(rest) + 1, len(rest) + 1), -np.inf)
-        smaller[:-1, :-1] = scores[np.ix_(rest, rest)]
-        smaller[-1, :-1], smaller[:-1, -1] = entering.max(0), leaving.max(1)
-        scores = smaller
-    for outer, members, rest, entered, left in reversed(contractions):
-        from_cycle = heads[:-1] == len(rest)
-        outer[rest] = np.where(from_cycle, members[left], rest[heads[:-1] % len(rest)])
-        outer[members[entered[heads[-1]]]] = rest[heads[-1]]
-        heads = outer
-    return np.asarray(heads)
+@dataclass(eq=False, slots=True)
+class _Group:
+    """A word, or a cycle of groups that counts as one."""
+
+    words: list[int]
+    losses: np.ndarray
+    """For each head, how much worse it is than the best: 0 or less."""
+    head: int
+    members: list["_Group"] = field(default_factory=list)
+
+    @classmethod
+    def of_cycle(cls, members: list["_Group"]) -> "_Group":
+        words = [word for member in members for word in member.words]
+        scores = reduce(np.maximum, (member.losses for member in members))
+        scores[words] = -np.inf
+        head = int(scores.argmax())
+        return cls(words, scores - scores[head], head, members)
 
 
-def _find_cycle(heads: np.ndarray) -> list[int]:
-    parents = heads.tolist()
-    rooted = {0}
-    for word in range(1, len(parents)):
-        path: list[int] = []
-        while word not in rooted:
-            if word in path:
-                return path[path.index(word) :]
-            path.append(word)
-            word = parents[word]
-        rooted.update(path)
-    return []
+def _arborescence(scores: np.ndarray) -> list[int]:
+    """The heads of words 1 and up."""
+    words = range(1, len(scores))
+    losses, best = scores[1:] - scores[1:].max(1, keepdims=True), scores.argmax(1).tolist()
+    group_of = {word: _Group([word], losses[word - 1], best[word]) for word in words}
+    rooted: list[_Group] = []
+    for word in words:
+        path: list[_Group] = []
+        while group := group_of.get(word):
+            if group in path:
+                start = path.index(group)
+                group, path = _Group.of_cycle(path[start:]), path[:start]
+                group_of.update(dict.fromkeys(group.words, group))
+            path.append(group)
+            word = group.head
+        rooted += path
+        for done in (done for group in path for done in group.words):
+            del group_of[done]
+    return _opened(rooted, len(words))
+
+
+def _opened(groups: list[_Group], count: int) -> list[int]:
+    """A cycle is broken at the member that loses least by taking the cycle's head."""
+    heads = [0] * count
+    left = [(group, group.head) for group in groups]
+    while left:
+        group, head = left.pop()
+        if group.members:
+            entered = max(group.members, key=lambda member: member.losses[head])
+            left += [(one, head if one is entered else one.head) for one in group.members]
+        else:
+            heads[group.words[0] - 1] = head
+    return heads
