@@ -22,9 +22,9 @@ from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device
 
 MODEL = "distilbert/distilbert-base-uncased"
-# The treebank's dev set, some 30,000 tokens, serves as one pass of training data.
+# The treebank's dev set, some 30,000 tokens, is passed over three times.
 TREEBANK = "ud/UD_English-EWT/en_ewt-ud-dev.conllu"
-TOKENS = 30_000
+PASSES, TOKENS = 3, 90_000
 BATCH_TOKENS = 1024
 
 
@@ -78,7 +78,7 @@ def _peer(peer: Peer, sentences: Any) -> tuple[Trainer, list[Example]]:
 def _train(peer: Peer, sentences: Any) -> float:
     trainer, examples = _peer(peer, sentences)
     size = trainer.args.train_batch_size
-    examples = peer.arranged(examples, size, len(examples) // size)
+    examples = peer.arranged(examples, size, len(examples) // size) * PASSES
     return count_tokens(examples) / seconds_to_train(trainer, examples)
 
 

@@ -171,7 +171,7 @@ def hub_model(family, folder, auto=None, **settings):
         **{f"{r}_token_id": getattr(tokenizer, f"{r}_token_id") for r in ("pad", "bos", "eos")},
     }
     if auto is None:
-        causal = family.startswith("gpt")
+        causal = family.startswith(("gpt", "llama"))
         auto = transformers.AutoModelForCausalLM if causal else transformers.AutoModelForMaskedLM
     torch.manual_seed(0)
     model = auto.from_config(transformers.AutoConfig.for_model(family, **config | settings))

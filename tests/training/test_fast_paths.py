@@ -73,7 +73,7 @@ def test_packed_sentences_do_not_see_each_other(
 
 
 @pytest.mark.parametrize("kernel", ["eager", "sdpa"], ids=["as on a CPU", "as on a GPU"])
-@pytest.mark.parametrize("family", toys.FAMILIES)
+@pytest.mark.parametrize("family", [*toys.FAMILIES, "llama"])
 def test_every_family_reads_packed_sentences(family, kernel, few_sentences, tmp_path, monkeypatch):
     toys.hub_model(family, tmp_path, num_hidden_layers=2)
     choice = {"attn_implementation": kernel}

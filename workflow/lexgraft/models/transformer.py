@@ -30,7 +30,7 @@ class TransformerBody(Body):
         if family := FAMILIES.get(config.model_type):
             network.get_submodule(family.layers)[0].register_forward_pre_hook(_bf16_residual)
             # A mask of ours would take the place of a sliding window's.
-            self.packs = "sliding_attention" not in getattr(config, "layer_types", ())
+            self.packs = "sliding_attention" not in (getattr(config, "layer_types", None) or ())
         self.model_type = config.model_type
         self.width = config.hidden_size
         self.depth = config.num_hidden_layers

@@ -31,6 +31,9 @@ from lexgraft.study.manifest import read_json, write_json
 from lexgraft.study.store import STAGES, digest_of
 
 SHOW_PROGRESS_SECONDS = 30
+# glibc reads these only at start. Huge pages spare a growing heap most of its page faults, and
+# without caches of small blocks, the gaps that tensors leave can join and be used again.
+ALLOCATOR = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
 
 
 def job_file(suffix: str) -> str:
@@ -44,8 +47,7 @@ def job_command(python: str, study: str, job: str, options: str = "") -> str:
     variables = [
         f"PYTHONPATH={folder}/code${{{{PYTHONPATH:+:$PYTHONPATH}}}}",
         "PYTHONSAFEPATH=1",
-        # Huge pages spare a growing heap most of its page faults. glibc reads this only at start.
-        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1${{GLIBC_TUNABLES:+:$GLIBC_TUNABLES}}",
+        f"GLIBC_TUNABLES={ALLOCATOR}${{{{GLIBC_TUNABLES:+:$GLIBC_TUNABLES}}}}",
     ]
     return (
         f"{' '.join(variables)} exec {python} -m lexgraft.stages {folder}/{job}.json "

@@ -59,7 +59,7 @@ class ArtificialLanguage:
         heads = self._heads(rng, lengths)
         is_tail = heads != np.arange(len(heads), dtype=np.int32)
         opened = np.flatnonzero(~is_tail)
-        counts = np.diff(opened.searchsorted(starts_of(lengths)), append=len(opened))
+        counts = lengths - np.add.reduceat(is_tail, starts_of(lengths), dtype=np.int32)
         pairs = np.empty(len(heads), np.int32)
         pairs[opened] = self.draw_tokens(rng, counts)
         pairs = pairs.take(heads)

@@ -54,7 +54,11 @@ def reorder_tails(
     first_keys = np.repeat(np.arange(len(lengths)) * types, lengths)
     keys, names = first_keys + pairs, None
     if len(lengths) * types > _LARGEST_TABLE:
-        names, keys = np.unique(keys, return_inverse=True)
+        # Only those of heads are read, and sorting is the slow part.
+        opened = np.flatnonzero(~is_tail)
+        names, numbers = np.unique(keys.take(opened), return_inverse=True)
+        keys = np.zeros_like(keys)
+        keys[opened] = numbers
     keys = keys.astype(np.int32)
     unclosed = np.zeros(keys.max() + 1, np.min_scalar_type(-lengths.max() - 1))
     open_keys = np.empty_like(keys)
@@ -89,15 +93,19 @@ def crossing(
     for at, start, left in _columns(lengths):
         free = np.flatnonzero(heads.take(at) < 0)
         crosses = rng.random(len(free)) < crossing_probability
-        rows = free[~crosses]
-        closes = (depths[rows] > 0) & (rng.random(len(rows)) >= open_probability)
-        top = start[rows] + depths[rows]
-        stack[top] = at[rows]
-        heads[at[rows]] = stack[top - closes]
-        depths[rows] += 1 - 2 * closes
-        rows = free[crosses]
-        heads[at[rows]] = new = at[rows]
-        _place_tails(heads, new, new + distances.draw(rng, len(new)), new + left[rows], max_shift)
+        # `compress` and `take` are several times as fast as indexing by a random mask.
+        rows = free.compress(~crosses)
+        here, depth = at.take(rows), depths.take(rows)
+        closes = ((depth > 0) & (rng.random(len(rows)) >= open_probability)).astype(int)
+        top = start.take(rows) + depth
+        stack[top] = here.astype(np.int32)
+        heads[here] = stack.take(top - closes)
+        depths[rows] = depth + 1 - 2 * closes
+        rows = free.compress(crosses)
+        new = at.take(rows)
+        heads[new] = new
+        wanted, end = new + distances.draw(rng, len(new)), new + left.take(rows)
+        _place_tails(heads, new, wanted, end, max_shift)
     return heads
 
 
@@ -167,7 +175,7 @@ def _place_tails(
         place = np.maximum(wanted + shift, new)
         inside = place < end
         taken = inside & (heads.take(place, mode="clip") >= 0)
-        fits = inside & ~taken
-        heads[place[fits]] = new[fits]
-        new, wanted, end = new[taken], wanted[taken], end[taken]
+        fits, rest = np.flatnonzero(inside & ~taken), np.flatnonzero(taken)
+        heads[place.take(fits)] = new.take(fits)
+        new, wanted, end = new.take(rest), wanted.take(rest), end.take(rest)
         shift = -shift if shift < 0 else -shift - 1
