@@ -40,6 +40,9 @@ def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> I
         case = f"{objective}, width {width}, {precision}, {mode}"
         variables = {"LEXGRAFT_PRECISION": precision, "LEXGRAFT_COMPILE": compiles}
         variables["TORCHINDUCTOR_CACHE_DIR"] = str(folder / "compiled")
+        if not bf16:
+            # A CPU without bf16 does not get our faster fp32 products either.
+            variables["ONEDNN_MAX_CPU_ISA"] = "AVX2"
         study = run_ours(config, folder / f"{precision}-{mode}", stage, **variables)
         seen = final(study, stage, "tokens")
         seconds = seen / final(study, stage, "tokens_per_second")
@@ -50,7 +53,7 @@ def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> I
         rates[case] = seen / seconds
     corpus = study.artifact("corpus", "generate")
     settings = PretrainSettings(**encoder)
-    for peer, share in ((Peer(False), 16 if bf16 else 8), (Peer(True, bf16), 4)):
+    for peer, share in ((Peer(False), 12 if bf16 else 4), (Peer(True, bf16), 4)):
         shorter = settings.model_copy(update={"tokens": tokens // share})
         theirs = alone(tokens_a_second, peer, shorter, corpus, stage == "embed")
         yield from (row(stage, peer.name, case, UNIT, ours, theirs) for case, ours in rates.items())

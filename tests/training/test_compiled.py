@@ -28,6 +28,7 @@ from lexgraft.training.packing import packed
 from training.plain import examples_of, plain_loss, shaken
 
 ROWS, LENGTH = 4, 32
+cpu_only = pytest.mark.skipif(torch.cuda.is_available(), reason="a GPU does not repeat its bits")
 
 
 def usual_batches(sentences, model):
@@ -109,16 +110,16 @@ def test_the_compiled_step_is_the_plain_one(shape, bf16, make_model, sentences):
 
 @pytest.fixture
 def run(tmp_path, make_model, sentences):
-    def run(scratch, after_step=None, compiles=True):
+    def run(scratch, after_step=None, compiles=True, dropout=0.1):
         (tmp_path / scratch).mkdir(exist_ok=True)
         work, model = Work({}, 0, {}, tmp_path, tmp_path / scratch), make_model(layers=1)
         train(
             work,
-            Device(torch.device("cpu"), bf16=False),
+            replace(Device.detect(), bf16=False),
             model,
             usual_batches(sentences, model),
             lambda batch: lm_loss(model, batch),
-            Training(optimiser="muon", dropout=0.1),
+            Training(optimiser="muon", dropout=dropout),
             tokens=3000,
             rate=0.01,
             after_step=after_step,
@@ -130,6 +131,17 @@ def run(tmp_path, make_model, sentences):
 
 
 @pytest.mark.system
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_training_by_cuda_graph_follows_plain_training(run):
+    weights, facts = run("replayed", dropout=0)
+    assert "compile_seconds" in facts
+    torch.testing.assert_close(
+        weights, run("plain", compiles=False, dropout=0)[0], rtol=0, atol=2e-3
+    )
+
+
+@pytest.mark.system
+@cpu_only
 def test_a_resumed_compiled_run_equals_an_unbroken_one(run):
     threads = torch.get_num_threads()
     torch.set_num_threads(2)
@@ -144,6 +156,7 @@ def test_a_resumed_compiled_run_equals_an_unbroken_one(run):
         torch.set_num_threads(threads)
 
 
+@cpu_only
 def test_training_carries_on_without_a_compiler(run, monkeypatch, tmp_path, caplog):
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path / "empty"))
     with torch._inductor.config.patch({"cpp.cxx": ("no-such-compiler",)}):

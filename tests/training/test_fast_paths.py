@@ -14,7 +14,7 @@ from lexgraft.models.pretrained import import_model
 from lexgraft.models.transformer import TransformerBody
 from lexgraft.training import softmax
 from lexgraft.training.batching import IGNORE
-from lexgraft.training.device import Device
+from lexgraft.training.device import Device, borrowed_device
 from lexgraft.training.lm import lm_loss
 from lexgraft.training.lm_data import with_targets
 from lexgraft.training.optimiser import Muon
@@ -84,22 +84,37 @@ def test_every_family_reads_packed_sentences(family, kernel, few_sentences, tmp_
     assert_plain(model, packed_batch(examples, 64), examples)
 
 
-def test_a_sliding_window_is_not_packed():
-    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 2}
-    network = transformers.ModernBertModel(transformers.ModernBertConfig(**sizes))
-    assert not TransformerBody(network, causal=False, max_length=64).packs
+def test_a_sliding_window_is_not_packed_and_its_far_padding_does_no_harm_in_bf16():
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 3}
+    config = transformers.ModernBertConfig(**sizes, attn_implementation="eager")
+    body = TransformerBody(transformers.ModernBertModel(config).eval(), False, max_length=128)
+    assert not body.packs
+    embeds, mask = torch.randn(2, 100, 16), torch.arange(100) < torch.tensor([[100], [20]])
+    with torch.autocast("cpu", torch.bfloat16):
+        padded = body(embeds, mask)[1, :20]
+    torch.testing.assert_close(padded.float(), body(embeds[1:, :20])[0], atol=0.1, rtol=0)
 
 
-@pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_bf16_stays_close_to_fp32(shape, make_model, few_sentences):
+@pytest.mark.parametrize(
+    ("shape", "batch_of"),
+    [(shape, padded_batch) for shape in SHAPES] + [(s, packed_batch) for s in TRANSFORMERS],
+    ids=lambda value: getattr(value, "__name__", str(value)),
+)
+def test_bf16_stays_close_to_fp32(shape, batch_of, make_model, few_sentences):
     model = make_model(**shape)
     examples = examples_of(few_sentences, model)
-    batch = packed_batch(examples) if model.encoder.body.packs else padded_batch(examples)
     with torch.autocast("cpu", torch.bfloat16):
-        fast = lm_loss(model, batch.to(CPU))
+        fast = lm_loss(model, batch_of(examples).to(CPU))
     plain = plain_loss(model, examples)
     assert fast.item() == pytest.approx(plain.item(), rel=0.01)
     assert functional.cosine_similarity(gradient(fast, model), gradient(plain, model), dim=0) > 0.99
+
+
+def test_a_borrowed_device_leaves_the_precision_of_products_as_it_was():
+    torch.backends.mkldnn.matmul.fp32_precision = "none"
+    with borrowed_device():
+        pass
+    assert torch.get_float32_matmul_precision() == "highest"
 
 
 def test_fp32_products_keep_their_digits():
@@ -119,9 +134,9 @@ def output_layer(rows, vocabulary, scale=1.0):
 
 @pytest.mark.parametrize("scale", [1, 100], ids=["usual", "probabilities round to zero"])
 def test_chunked_cross_entropy(scale):
-    weights, targets = output_layer(1700, 50, scale)
+    weights, targets = output_layer(9000, 50, scale)
     targets[::7] = IGNORE
-    ours = softmax.summed_cross_entropy(*weights, targets) / 1700
+    ours = softmax.summed_cross_entropy(*weights, targets) / 9000
     each = functional.cross_entropy(functional.linear(*weights), targets, reduction="none")
     torch.testing.assert_close(ours, each.clamp(max=-np.log(np.finfo("f").tiny)).mean())
     torch.testing.assert_close(

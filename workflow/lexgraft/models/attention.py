@@ -39,7 +39,8 @@ def _mix(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None, rat
     """From heads by example, head and position to heads by example, position and head."""
     scores = queries @ keys.mT
     if mask is not None:
-        scores += mask
+        # The library's lowest fp32 value is -inf in bf16, and padding may see nothing else.
+        scores += mask.clamp(min=torch.finfo(scores.dtype).min / 2)
     return (dropout(scores.softmax(-1), rate, training=True) @ values).transpose(1, 2)
 
 

@@ -21,7 +21,7 @@ from lexgraft.tasks.base import Columns
 from lexgraft.tasks.metrics import spans
 from lexgraft.tasks.tagging import Tagging
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel, read_task
-from lexgraft.training.device import Device
+from lexgraft.training.device import Device, borrowed_device
 
 Text = str | tuple[str, str]
 Labelled = dict[str, Any]
@@ -41,16 +41,16 @@ class Labeller:
             if self.reads_pairs is isinstance(text, str):
                 wanted = "pairs of texts" if self.reads_pairs else "single texts"
                 raise UserError(f"This model reads {wanted}, and was given {text!r:.80}.")
-        device = Device.detect()
-        self.model.to(device.place).eval()
         inputs: Any = texts
-        match self.model.task.spec.type:
-            case "classification":
-                return self._classes(inputs, device)
-            case "qa":
-                return self._answers(inputs, device)
-            case _:
-                return self._words(inputs, pretokenised, device)
+        with borrowed_device() as device:
+            self.model.to(device.place).eval()
+            match self.model.task.spec.type:
+                case "classification":
+                    return self._classes(inputs, device)
+                case "qa":
+                    return self._answers(inputs, device)
+                case _:
+                    return self._words(inputs, pretokenised, device)
 
     def _classes(self, texts: Sequence[Text], device: Device) -> list[Labelled]:
         pairs = [(text, None) if isinstance(text, str) else text for text in texts]

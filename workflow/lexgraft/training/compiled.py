@@ -100,7 +100,9 @@ def compile_step(
     with torch.random.fork_rng([device.place] if on_gpu else []):
         recorded = make_fx(gradients, replaced)(*inputs(example))
         graph = torch.compile(recorded, fullgraph=True, dynamic=False, options=options)
-        step(example)
+        # A CUDA graph is recorded on the second call, and first replayed on the third.
+        for _ in range(3 if on_gpu else 1):
+            step(example)
     return step
 
 

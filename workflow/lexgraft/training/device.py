@@ -2,12 +2,15 @@
 
 import os
 import zlib
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 import torch
 
 from lexgraft.errors import UserError
+
+_CPU_PRODUCTS = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Device:
             torch.set_flush_denormal(True)
             # Each sentence length has some 35 compiled kernels, and by default 1,024 are kept.
             os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
-            if native:
+            if native and not abilities.get("amx_bf16"):
                 _multiply_fp32_in_onednn()
         forced = os.environ.get("LEXGRAFT_PRECISION")
         if forced not in (None, "", "bf16", "fp32"):
@@ -67,19 +70,27 @@ class Device:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.bf16)
 
 
+@contextmanager
+def borrowed_device() -> Iterator[Device]:
+    """In a user's process, where our choice of products would make some of torch's calls fail."""
+    before = _CPU_PRODUCTS.fp32_precision
+    try:
+        yield Device.detect()
+    finally:
+        _CPU_PRODUCTS.fp32_precision = before
+
+
 def _multiply_fp32_in_onednn() -> None:
     """PyTorch's default, MKL, leaves AVX-512 unused on AMD CPUs and takes twice as long.
 
-    Allowing bf16 is the only way to ask for oneDNN, which makes use of that leave only with AMX.
-    So the setting is kept only if a product still has all the digits of fp32.
+    Allowing bf16 is the only way to ask for oneDNN, which does round to bf16 only with AMX. To be
+    sure, the setting is kept only if a product still has all its digits.
     """
-    products = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+    before, _CPU_PRODUCTS.fp32_precision = _CPU_PRODUCTS.fp32_precision, "bf16"
     values = torch.linspace(1, 2, 256**2).view(256, 256)
-    products.fp32_precision = "bf16"
     with torch.autocast("cpu", enabled=False):
-        exact = (values @ torch.eye(256)).equal(values)
-    if not exact or torch.cpu.get_capabilities().get("amx_bf16"):
-        products.fp32_precision = "ieee"
+        if not (values @ torch.eye(256)).equal(values):
+            _CPU_PRODUCTS.fp32_precision = before
 
 
 def derived_seed(seed: int, *purpose: object) -> int:

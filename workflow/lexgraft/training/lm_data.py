@@ -90,7 +90,8 @@ def training_batches(
         slots = shape[0] * length
         if not model.encoder.body.causal:
             expected = slots * np.mean(first.by_token["targets"] != IGNORE)
-            slots = min(slots, TARGET_MULTIPLE * (int(expected) // TARGET_MULTIPLE + 1))
+            enough = int(expected + expected**0.5)
+            slots = min(slots, TARGET_MULTIPLE * (enough // TARGET_MULTIPLE + 1))
     # An iterator, unlike a list, lets go of the first window once it has been read.
     windows = chain(iter([first]), windows)
     del first

@@ -11,16 +11,16 @@ from lexgraft.training.batching import IGNORE
 # Fewer rows at a time make slow products, and more leave a CPU's cache.
 CPU_ROWS = 512
 GPU_ENTRIES = 1 << 27
-# Each chunk rounds the table's gradient to the products' precision once more.
-MOST_CHUNKS = 8
+# Adding a chunk's gradient to the table's rounds it once more, and doing so in fp32 is slow.
+CHUNKS_BETWEEN_CARRIES = 8
 # A GPU's fastest products need sides that are multiples of this.
 ALIGNMENT = 8
 NEVER = -1e30
 """The bias of a row that only fills the table up."""
 
 
-def row_chunks(states: Tensor, table: Tensor, fewest_rows: int = 0) -> list[slice]:
-    rows = max(CPU_ROWS, fewest_rows, GPU_ENTRIES // len(table) if states.is_cuda else 0)
+def row_chunks(states: Tensor, table: Tensor) -> list[slice]:
+    rows = max(CPU_ROWS, GPU_ENTRIES // len(table) if states.is_cuda else 0)
     return [slice(start, start + rows) for start in range(0, len(states), rows)]
 
 
@@ -49,14 +49,22 @@ def _loss_and_gradients(
     states *= counted[:, None]
     to_states, right = torch.empty_like(states), states.new_empty(len(states))
     to_table = torch.empty_like(table) if len(states) else torch.zeros_like(table)
-    for rows in row_chunks(states, table, -(-len(states) // MOST_CHUNKS)):
-        error = states[rows] @ table.T
+    carried: Tensor | int = 0
+    chunks = row_chunks(states, table)
+    logits = states.new_empty(len(states[chunks[0]]) if chunks else 0, len(table))
+    for number, rows in enumerate(chunks):
+        adds = number % CHUNKS_BETWEEN_CARRIES > 0
+        if number and not adds:
+            carried += to_table.float()
+        error = torch.mm(states[rows], table.T, out=logits[: len(states[rows])])
         torch.softmax(error, -1, out=error)
         places = torch.arange(len(error), device=error.device), targets[rows]
         right[rows] = error[places]
         error[places] = right[rows] - 1
         torch.mm(error, table, out=to_states[rows])
-        to_table.addmm_(error.T, states[rows], beta=int(rows.start > 0))
+        to_table.addmm_(error.T, states[rows], beta=int(adds))
+    if len(chunks) > CHUNKS_BETWEEN_CARRIES:
+        to_table += carried
     # A probability that rounds to zero counts as 87 nats; its gradient is exact.
     nats = -right.float().clamp(min=torch.finfo(torch.float32).tiny).log()
     return (nats * counted).sum(), to_states.mul_(counted[:, None]), to_table
