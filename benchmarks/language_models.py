@@ -95,7 +95,7 @@ def _peak(bf16: bool) -> float:
     size = 8192 if place.type == "cuda" else 2048
     matrix = torch.randn(size, size).to(place, torch.bfloat16 if bf16 else torch.float32)
     times = []
-    for _ in range(20):
+    for _ in range(6):
         start = time.monotonic()
         (matrix @ matrix)[0, 0].item()
         times.append(time.monotonic() - start)
