@@ -107,9 +107,9 @@ def count_tokens(examples: list[Example]) -> int:
 
 
 def tokens_a_second(peer: Peer, settings: PretrainSettings, corpus: Path, frozen: bool) -> float:
-    """The faster of two passes. In the second, all kernels are compiled, as in a long run."""
+    """bf16 compiles kernels for each shape. A second pass finds them ready, as a long run does."""
     trainer, examples = _language_model(peer, settings, corpus, frozen)
-    seconds = [seconds_to_train(trainer, examples) for _ in range(2)]
+    seconds = [seconds_to_train(trainer, examples) for _ in range(1 + peer.bf16)]
     return _read_tokens(examples, settings) / min(seconds)
 
 

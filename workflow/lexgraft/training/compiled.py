@@ -18,8 +18,8 @@ from lexgraft.training.parallel import Loss
 
 log = logging.getLogger(__name__)
 
-# On two cores, compiling takes 40 seconds and saves about 4 for every million tokens.
-FEWEST_TOKENS = 10_000_000
+# On two cores, compiling takes some 20 seconds and saves about 4 for every million tokens.
+FEWEST_TOKENS = 5_000_000
 
 Step = Callable[[Batch], tuple[Tensor, list[Tensor | None]]]
 
