@@ -8,7 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
-BENCHMARKS = ("language_models", "quality", "tagging", "probing", "generation", "features")
+BENCHMARKS = (
+    "language_models",
+    "without_bf16",
+    "quality",
+    "tagging",
+    "probing",
+    "generation",
+    "features",
+)
 RESULTS = Path("results/benchmarks.parquet")
 
 

@@ -22,15 +22,12 @@ UNIT = "tokens a second"
 
 
 def compare(_data: Path, folder: Path) -> Iterator[Row]:
-    bf16 = alone(_has_bf16)
+    bf16 = alone(has_bf16)
     for stage, objective, width in product(("pretrain", "embed"), ("causal", "masked"), SIZES):
-        yield from _case(stage, objective, width, bf16, folder)
-    if bf16:
-        for width in SIZES:
-            yield from _case("pretrain", "causal", width, False, folder)
+        yield from compare_case(stage, objective, width, bf16, folder)
 
 
-def _case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> Iterator[Row]:
+def compare_case(stage: str, objective: str, width: int, bf16: bool, folder: Path) -> Iterator[Row]:
     types, shape, tokens = SIZES[width]
     tokens = tokens * (GPU_BUDGET_FACTOR if torch.cuda.is_available() else 1) // (1 if bf16 else 2)
     encoder = {"objective": objective, "width": width, "tokens": tokens, **shape}
@@ -85,13 +82,13 @@ def _flops_per_token(settings: PretrainSettings, types: int, frozen: bool) -> fl
     return (4 if frozen else 6) * settings.parameters + 6 * targets * types * settings.width
 
 
-def _has_bf16() -> bool:
+def has_bf16() -> bool:
     return Device.detect().bf16
 
 
 def _peak(bf16: bool) -> float:
     """The best of several products of large square matrices."""
-    place = Device.detect().place
+    place = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     size = 8192 if place.type == "cuda" else 2048
     matrix = torch.randn(size, size).to(place, torch.bfloat16 if bf16 else torch.float32)
     times = []
