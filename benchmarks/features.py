@@ -13,7 +13,7 @@ from benchmarks.feature_inputs import read_sources, source_code, write_inputs
 from benchmarks.measuring import CHECKOUT, LEXGRAFT, SNAKEMAKE, Row, row, run_ours, seconds_of
 
 BUILT_IN_GOAL_SECONDS = 240
-STARTS = ("random", "overlap", "focus", "aligned", "dictionary", "wechsel")
+STARTS, STARTS_WITH_LIST = ("random", "overlap", "focus", "aligned"), ("dictionary", "wechsel")
 UNTIMED = "reader"
 PREDICTED = {"tags": "lines", "trees": "lines", "pairs": "pairs", "answers": "questions"}
 
@@ -88,10 +88,8 @@ def _study(folder: Path, tenths: int) -> dict[str, Any]:
             **readers,
         },
         "embeddings": {
-            **{
-                start: new | {"init": start, "tokens": 0} | (word_list if index > 3 else {})
-                for index, start in enumerate(STARTS)
-            },
+            **{start: new | {"init": start, "tokens": 0} for start in STARTS},
+            **{start: new | word_list | {"init": start, "tokens": 0} for start in STARTS_WITH_LIST},
             "mapped": new | {"encoders": ["static"], "init": "mapped", "tokens": 0},
             "swapped": new | {"encoders": ["small"], "init": "overlap", "tokens": 0},
             "adapters": new | {"init": "overlap", "adapters": 16, **long},

@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from lexgraft.corpora.offsets import starts_of
+
 IGNORE = -100
 """In `targets`: nothing to predict here."""
 
@@ -76,7 +78,7 @@ class Examples:
     by_example: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.starts = np.cumsum(self.lengths) - self.lengths
+        self.starts = starts_of(self.lengths)
 
     @classmethod
     def from_lists(
@@ -137,11 +139,6 @@ def mixed(streams: Iterable[Iterator[Batch]], shares: np.ndarray, seed: int) -> 
     while True:
         source = int(rng.choice(len(sources), p=shares))
         yield replace(next(sources[source]), source=source)
-
-
-def count_within(lengths: np.ndarray) -> np.ndarray:
-    """0, 1, 2, ... starting again for each length."""
-    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
 
 
 def tempered(sizes: Sequence[float], temperature: float) -> np.ndarray:

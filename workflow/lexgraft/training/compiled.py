@@ -1,7 +1,6 @@
 """A batch's loss and gradients as one compiled graph, which a GPU replays as a CUDA graph."""
 
 import logging
-import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,10 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lexgraft.errors import UserError
 from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch
-from lexgraft.training.device import Device
+from lexgraft.training.device import Device, override
 from lexgraft.training.parallel import Loss
 
 log = logging.getLogger(__name__)
@@ -26,9 +24,7 @@ Step = Callable[[Batch], tuple[Tensor, list[Tensor | None]]]
 
 def compiling_pays(tokens: float) -> bool:
     """Never decided by a clock, so that a resumed run rounds as an unbroken one does."""
-    choice = os.environ.get("LEXGRAFT_COMPILE")
-    if choice not in (None, "", "always", "never"):
-        raise UserError(f"LEXGRAFT_COMPILE is `{choice}`; it may be `always` or `never`.")
+    choice = override("LEXGRAFT_COMPILE", "always", "never")
     return choice == "always" if choice else tokens >= FEWEST_TOKENS
 
 

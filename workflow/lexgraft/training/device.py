@@ -39,9 +39,7 @@ class Device:
             os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
             if native and not abilities.get("amx_bf16"):
                 _multiply_fp32_in_onednn()
-        forced = os.environ.get("LEXGRAFT_PRECISION")
-        if forced not in (None, "", "bf16", "fp32"):
-            raise UserError(f"LEXGRAFT_PRECISION is `{forced}`; it may be `bf16` or `fp32`.")
+        forced = override("LEXGRAFT_PRECISION", "bf16", "fp32")
         bf16 = forced == "bf16" if forced else native
         return cls(
             place, bf16, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
@@ -68,6 +66,14 @@ class Device:
 
     def autocast(self) -> AbstractContextManager[None]:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.bf16)
+
+
+def override(variable: str, first: str, second: str) -> str | None:
+    """Which of the two the environment asks for, if either."""
+    choice = os.environ.get(variable) or None
+    if choice not in (None, first, second):
+        raise UserError(f"{variable} is `{choice}`; it may be `{first}` or `{second}`.")
+    return choice
 
 
 @contextmanager

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.corpora.offsets import positions_in, starts_of
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
-from lexgraft.training.batching import IGNORE, Batch, Examples, count_within
+from lexgraft.training.batching import IGNORE, Batch, Examples
 from lexgraft.training.packing import packed, row_length
 
 # With row groups of 32k tokens, this shuffles 4M tokens at a time and keeps memory flat.
@@ -141,7 +142,7 @@ def _pieces(lengths: np.ndarray, limit: int) -> np.ndarray:
     """Cut each length into the fewest, most even pieces that keep to `limit`."""
     cuts = -(-lengths // limit)
     whole, parts = np.repeat(lengths, cuts), np.repeat(cuts, cuts)
-    return whole // parts + (count_within(cuts) < whole % parts)
+    return whole // parts + (positions_in(cuts) < whole % parts)
 
 
 def _framed(ids: np.ndarray, lengths: np.ndarray, model: Model) -> tuple[np.ndarray, np.ndarray]:
@@ -175,12 +176,12 @@ def _paired(
     shuffled = np.flatnonzero(rng.random(len(first)) < 0.5)
     second[shuffled] = rng.permutation(second[shuffled])
     order = np.stack([first, second], axis=1).ravel()
-    starts = (np.cumsum(lengths) - lengths)[order]
+    starts = starts_of(lengths)[order]
     lengths = lengths[order]
-    words = sentences.ids[np.repeat(starts, lengths) + count_within(lengths)]
+    words = sentences.ids[np.repeat(starts, lengths) + positions_in(lengths)]
     ids, is_word = _framed(words, lengths, model)
     types = np.repeat(np.arange(len(order)) % 2, lengths + 2)
-    kept = (types == 0) | (count_within(lengths + 2) > 0)
+    kept = (types == 0) | (positions_in(lengths + 2) > 0)
     examples = Examples(
         lengths[::2] + lengths[1::2] + 3,
         {"ids": ids[kept], "types": types[kept]},

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lexgraft.training.batching import IGNORE, Batch, Examples, count_within
+from lexgraft.corpora.offsets import positions_in, starts_of
+from lexgraft.training.batching import IGNORE, Batch, Examples
 
 ROW_LENGTHS = (32, 64, 128, 256, 512)
 SAMPLE = 2000
@@ -50,8 +51,8 @@ def packed(examples: Examples, length: int, rng: np.random.Generator) -> Rows:
     rows[order], offsets[order] = _places(examples.lengths[order], length)
     real = np.bincount(rows, examples.lengths).astype(np.int64)
     lengths = np.maximum(real, length)
-    steps = count_within(examples.lengths)
-    places = np.repeat((np.cumsum(lengths) - lengths)[rows] + offsets, examples.lengths) + steps
+    steps = positions_in(examples.lengths)
+    places = np.repeat(starts_of(lengths)[rows] + offsets, examples.lengths) + steps
     columns = {}
     for name, values in (examples.by_token | {"steps": steps}).items():
         columns[name] = np.full(lengths.sum(), IGNORE if name == "targets" else 0, np.int32)

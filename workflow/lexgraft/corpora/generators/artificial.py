@@ -6,14 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from lexgraft.corpora.generators import histograms, structures
-from lexgraft.corpora.generators.chunks import (
-    Chunk,
-    numbered_words,
-    positions_in,
-    starts_of,
-    stream,
-)
+from lexgraft.corpora.generators.chunks import Chunk, numbered_words, stream
 from lexgraft.corpora.generators.distributions import Weighted, token_sampler
+from lexgraft.corpora.offsets import positions_in, starts_of
 from lexgraft.study.schema import generators as schema
 
 _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.Copy)

@@ -26,15 +26,6 @@ def stream(purpose: str, *seeds: int) -> np.random.Generator:
     return np.random.default_rng([STREAMS[purpose], *seeds])
 
 
-def starts_of(lengths: np.ndarray) -> np.ndarray:
-    return np.cumsum(lengths) - lengths
-
-
-def positions_in(lengths: np.ndarray) -> np.ndarray:
-    """Each token's position within its sentence."""
-    return np.arange(lengths.sum()) - np.repeat(starts_of(lengths), lengths)
-
-
 def as_lists(lengths: np.ndarray, values: np.ndarray | pa.Array) -> pa.ListArray:
     return pa.ListArray.from_arrays(np.append(0, np.cumsum(lengths)), values)
 

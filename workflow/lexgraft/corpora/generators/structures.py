@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from lexgraft.corpora.generators.chunks import positions_in, starts_of
 from lexgraft.corpora.generators.distributions import Weighted
+from lexgraft.corpora.offsets import positions_in, starts_of
 
 Rng = np.random.Generator
 Move = tuple[np.ndarray, np.ndarray | None]
