@@ -19,8 +19,8 @@ from benchmarks import python_loops
 from benchmarks.measuring import Row, row
 from lexgraft.corpora.generators.histograms import WIKIPEDIA, nested_distances
 from lexgraft.running.process import keep_freed_memory
+from lexgraft.spec.work import Work
 from lexgraft.stages import generate
-from lexgraft.study.work import Work
 
 PAIRS = 8000
 

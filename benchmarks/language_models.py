@@ -10,6 +10,7 @@ import torch
 
 from benchmarks.measuring import Row, alone, final, row, run_ours
 from benchmarks.trainers import Peer, tokens_a_second
+from lexgraft.spec.layers import body_parameters
 from lexgraft.study.manifest import read_manifest
 from lexgraft.study.schema.encoders import PretrainSettings
 from lexgraft.training.device import Device
@@ -79,7 +80,7 @@ def _config(stage: str, encoder: dict[str, Any], types: int) -> dict[str, Any]:
 def _flops_per_token(settings: PretrainSettings, types: int, frozen: bool) -> float:
     """The body's matrices, and the output layer where there is a target. Attention is left out."""
     targets = settings.mask_rate if settings.objective == "masked" else 1
-    return (4 if frozen else 6) * settings.parameters + 6 * targets * types * settings.width
+    return (4 if frozen else 6) * body_parameters(settings) + 6 * targets * types * settings.width
 
 
 def has_bf16() -> bool:

@@ -20,6 +20,7 @@ from lexgraft.probing.features import encode
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.layers import fit_and_score
 from lexgraft.running.process import keep_freed_memory
+from lexgraft.spec.splits import parts_of
 from lexgraft.study.fetching import fetch
 from lexgraft.study.loading import parse_study
 from lexgraft.study.schema.probe_jobs import Scoring
@@ -50,7 +51,7 @@ def prepare(data: Path, folder: Path) -> tuple[Task, Fitter]:
         split: [
             {"words": sentence.words, "labels": sentence.column("upos")}
             for sentence in islice(
-                read_conllu(pos.data["en"].parts()[part].files[0]), start, None, step
+                read_conllu(parts_of(pos.data["en"])[part].files[0]), start, None, step
             )
         ]
         for split, (part, start, step) in PARTS.items()

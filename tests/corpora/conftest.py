@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 from pydantic import TypeAdapter
 
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.files import File
 from lexgraft.study.schema.languages import TextLanguage
 from lexgraft.study.schema.tasks import Task
-from lexgraft.study.work import Work
 
 
 @dataclass

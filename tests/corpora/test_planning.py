@@ -2,10 +2,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from lexgraft.errors import UserError
+from lexgraft.spec.tagging import tagging_metric
 from lexgraft.study.loading import parse_study
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.corpora import Corpora
-from lexgraft.study.schema.tasks import TaggingTask
 from lexgraft.study.schema.tokenizers import TokenizerSettings
 from running import run_plan
 
@@ -88,8 +88,8 @@ def test_bad_task_data_is_refused_with_its_key(corpora, splits, message):
 
 
 def test_the_default_tagging_metric():
-    def metric(labels, **settings):
-        return TaggingTask(type="tagging", data={"g": "generated"}, **settings).metric_for(labels)
+    def metric(labels, metric=None, positive_label=None):
+        return tagging_metric(metric, positive_label, labels)
 
     assert metric(["O", "B-PER", "I-PER"]) == "span_f1"
     assert metric(["O", "NOUN"]) == metric(["O", "B-PER"], metric="accuracy") == "accuracy"

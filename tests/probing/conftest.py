@@ -5,8 +5,8 @@ import pytest
 from pydantic import TypeAdapter
 
 from lexgraft.probing.examples import read_records
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.tasks import Task
-from lexgraft.study.work import Work
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import torch
 from lexgraft.errors import UserError
 from lexgraft.models.dropout import set_dropout
 from lexgraft.models.parts import freeze
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.training import Training
-from lexgraft.study.work import Work
 from lexgraft.training.device import Device
 from lexgraft.training.lm import has_converged, lm_loss
 from lexgraft.training.lm_data import causal_examples

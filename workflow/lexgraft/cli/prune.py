@@ -10,7 +10,7 @@ from lexgraft.errors import UserError
 from lexgraft.running.locks import try_lock
 from lexgraft.running.planned import plan_config
 from lexgraft.running.references import needed_digests, recorded_runs
-from lexgraft.study.names import look_up
+from lexgraft.spec.names import look_up
 from lexgraft.study.schema.study import Places
 from lexgraft.study.store import Store
 

@@ -9,7 +9,7 @@ from lexgraft.errors import UserError
 from lexgraft.reporting.results import load_results
 from lexgraft.reporting.source_ranking import ranked_rows, transfers, verdict
 from lexgraft.running.report import located
-from lexgraft.study.names import look_up
+from lexgraft.spec.names import look_up
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

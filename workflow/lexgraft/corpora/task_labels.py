@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 from lexgraft.corpora.readers.fields import squeeze
 from lexgraft.corpora.task_splits import Example, Notes
 from lexgraft.errors import UserError
+from lexgraft.spec.splits import own_splits, parts_of
+from lexgraft.spec.tagging import SPAN_TAG
 from lexgraft.study.schema.task_base import LabelledTask, Layout
-from lexgraft.study.schema.tasks import SPAN_TAG
 
 # Spreadsheets and pandas write the class 1 as 1.0 once its column has a gap.
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -138,7 +139,7 @@ def report_unknown(
     trained = ["train"]
     if column == "label":
         # What was divided here is one set, in which a rare class may fall outside train.
-        trained += [name for name in splits if name not in task.splits.parts()]
+        trained += [name for name in splits if name not in parts_of(own_splits(task))]
     own = count_labels((each for name in trained for each in splits.get(name, [])), column)
     known = set(
         task.labels or (reference if column == "label" and reference else [*reference, *own])

@@ -12,9 +12,11 @@ from lexgraft.corpora import task_examples, task_labels
 from lexgraft.corpora.answers import MISPLACED, qa_row
 from lexgraft.corpora.readers.columns import WORDS
 from lexgraft.corpora.readers.fields import Record
+from lexgraft.corpora.task_layout import layout_in_force
 from lexgraft.corpora.task_records import Fields, align, format_of, read_part
 from lexgraft.corpora.task_splits import Example, Notes
 from lexgraft.errors import UserError
+from lexgraft.spec.splits import first_path, own_splits, parts_of
 from lexgraft.study.schema.task_base import LabelledTask, Layout, Part
 
 STRING, STRINGS, NUMBERS = pa.string(), pa.list_(pa.string()), pa.list_(pa.int32())
@@ -75,8 +77,8 @@ def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
     # So many are no slips: the offsets count something else, and the rest would be a biased sample.
     if misplaced > len(examples) / 4 and (misplaced > 3 or not examples):
         raise UserError(
-            f"{part.path}: {misplaced:,} answers are not at their offsets, which have to count the "
-            "characters of the context as it stands, from 0"
+            f"{first_path(part)}: {misplaced:,} answers are not at their offsets, which have to "
+            "count the characters of the context as it stands, from 0"
         )
     if column := LABEL_COLUMNS.get(task.type):
         labels = {label.strip() for label in task_labels.count_labels(examples, column)}
@@ -124,8 +126,8 @@ def label_case(task: LabelledTask) -> str | None:
     """None where only the user can know whether case tells two labels apart."""
     if task.label_case or getattr(task, "type", None) != "tagging" or task.labels:
         return task.label_case or "ignore"
-    part = next(iter(task.splits.parts().values()))
-    layout = task.layout(task.splits, part)
+    part = next(iter(parts_of(own_splits(task)).values()))
+    layout = layout_in_force(task, own_splits(task), part)
     column = str((layout.columns or {}).get("label", "")).lower()
     conllu = any(format_of(file, layout, True) == "conllu" for file in part.files or [])
     if column in ("upos", "deprel") or (conllu and not column):
@@ -135,11 +137,11 @@ def label_case(task: LabelledTask) -> str | None:
 
 def read_parallel(task: Any, part: Part, layout: Layout, notes: Notes) -> list[Example]:
     """This language's side of the rows that have a sentence in every language."""
-    name = next(name for name, other in task.splits.parts().items() if other is part)
+    name = next(name for name, other in parts_of(own_splits(task)).items() if other is part)
     sources = [read_part(part, layout, FIELDS["retrieval"], notes.dropped)]
     for splits in task.data.values():
-        if splits is not task.splits and (other := splits.parts().get(name)):
-            other_layout = task.layout(splits, other)
+        if splits is not own_splits(task) and (other := parts_of(splits).get(name)):
+            other_layout = layout_in_force(task, splits, other)
             sources.append(read_part(other, other_layout, FIELDS["retrieval"], Counter()))
     examples = []
     seen: set[str] = set()

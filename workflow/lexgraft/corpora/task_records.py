@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from lexgraft.corpora.readers.fields import Record, Wanted
 from lexgraft.corpora.readers.records import FORMATS, read_field, read_records
 from lexgraft.errors import UserError
+from lexgraft.spec.splits import first_path
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.layout import Column
 from lexgraft.study.schema.task_base import Layout, Part
@@ -37,7 +38,7 @@ def read_part(part: Part, layout: Layout, fields: Fields, dropped: Counter[str])
         fields.optional.keys() - named.keys(),
     )
     if lines and layout.where:
-        raise UserError(f"{part.path}: `where` cannot be combined with `lines`")
+        raise UserError(f"{first_path(part)}: `where` cannot be combined with `lines`")
     records: list[Record] = []
     for file in part.files or []:
         kind = format_of(file, layout, fields.by_word)
@@ -46,7 +47,7 @@ def read_part(part: Part, layout: Layout, fields: Fields, dropped: Counter[str])
         records += read_records(file, kind, layout, wanted, dropped)
     if lines:
         if not part.files and (missing := wanted.missing([])):
-            raise UserError(f"{part.path}: `lines` lacks `{missing[0]}`")
+            raise UserError(f"{first_path(part)}: `lines` lacks `{missing[0]}`")
         sources = [list(read_field(file, role)) for role, file in lines.items()]
         records = [joined(row) for row in align([records, *sources] if part.files else sources)]
     for record in records:

@@ -10,9 +10,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.corpora.task_layout import layout_in_force
 from lexgraft.errors import UserError
-from lexgraft.study.schema.task_base import SPLITS, Layout, Part, Shares, TaskBase
-from lexgraft.study.work import Work
+from lexgraft.spec.splits import (
+    HELD_OUT_SHARE,
+    SPLITS,
+    first_path,
+    own_splits,
+    parts_of,
+    shares_by_split,
+)
+from lexgraft.spec.work import Work
+from lexgraft.study.schema.task_base import Layout, Part, Shares, TaskBase
 
 
 @dataclass
@@ -38,15 +47,17 @@ def read_splits(
 ) -> dict[str, list[Example]]:
     """Read a job's parts, divide `all`, and hold dev out of train if there is none."""
     splits = {}
-    for name, part in task.splits.parts().items():
-        splits[name] = read_part(part, task.layout(task.splits, part))
+    for name, part in parts_of(own_splits(task)).items():
+        splits[name] = read_part(part, layout_in_force(task, own_splits(task), part))
         if not splits[name]:
-            raise UserError(f"{part.path}: no usable row is left for the part `{name}`")
-    shares = task.splits.split or Shares()
+            raise UserError(f"{first_path(part)}: no usable row is left for the part `{name}`")
+    shares = own_splits(task).split or Shares(dev=HELD_OUT_SHARE, test=HELD_OUT_SHARE, seed=0)
     if "all" in splits:
         splits |= split_by_document(splits.pop("all"), shares)
     if "train" in splits and "dev" not in splits:
-        splits |= split_by_document(splits["train"], Shares(test=0, seed=shares.seed))
+        splits |= split_by_document(
+            splits["train"], Shares(dev=HELD_OUT_SHARE, test=0, seed=shares.seed)
+        )
     return {name: splits[name] for name in SPLITS if name in splits}
 
 
@@ -55,7 +66,7 @@ def split_by_document(examples: list[Example], shares: Shares) -> dict[str, list
 
     Without documents, or with too few of them, examples with the same text stay together.
     """
-    sizes = shares.by_split()
+    sizes = shares_by_split(shares)
     names = [*sizes]
     keys = [example.document or text_of(example) for example in examples]
     if len(set(keys)) < len(names):

@@ -11,8 +11,9 @@ from lexgraft.corpora.readers.records import FORMATS, LEFT_OUT, read_records
 from lexgraft.corpora.readers.tei import read_tei
 from lexgraft.corpora.segmenting import cut, pack, split_paragraph
 from lexgraft.errors import UserError
+from lexgraft.spec.formats import CODE_SUFFIXES, MIDI_SUFFIXES
 from lexgraft.study.schema.files import DataFile
-from lexgraft.study.schema.languages import CODE_SUFFIXES, MIDI_SUFFIXES, TextSettings
+from lexgraft.study.schema.languages import TextSettings
 
 TEXT_FORMATS = {
     **FORMATS,

@@ -16,6 +16,7 @@ from lexgraft.corpora.tokenizers import (
     word_tokenizer,
 )
 from lexgraft.errors import UserError
+from lexgraft.spec.tokenizers import most_tokens
 from lexgraft.study.schema.tokenizers import TokenizerSettings
 
 CHARACTER_COVERAGE = 0.9995
@@ -26,7 +27,7 @@ UNKNOWN = SPECIAL_TOKENS["unk"]
 
 def train_tokenizer(chunks: Iterable[list[str]], settings: TokenizerSettings) -> Tokenizer:
     counts = count_words(chunks, settings)
-    room = settings.most_tokens - FIRST_WORD_ID
+    room = most_tokens(settings) - FIRST_WORD_ID
     if settings.type == "word":
         refuse_unsegmented(counts)
         return word_tokenizer(commonest(counts)[:room], settings)
@@ -104,11 +105,11 @@ def repeated(counts: Counter[str], alphabet: set[str], shortest: int = 1) -> Ite
 
 def train_merges(counts: Counter[str], settings: TokenizerSettings) -> models.Model:
     """BPE, or WordPiece over the same table, as the library trains it."""
-    alphabet = choose_alphabet(counts, settings.most_tokens - FIRST_WORD_ID, CONTINUATION)
+    alphabet = choose_alphabet(counts, most_tokens(settings) - FIRST_WORD_ID, CONTINUATION)
     tokenizer = Tokenizer(models.BPE(unk_token=UNKNOWN))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
     trainer = trainers.BpeTrainer(
-        vocab_size=settings.most_tokens,
+        vocab_size=most_tokens(settings),
         # The trainer breaks ties by id and numbers `##` symbols in hash order, which differs from
         # run to run. Handing it the whole alphabet in advance fixes their ids.
         special_tokens=[*SPECIALS, *sorted(alphabet)],
@@ -125,12 +126,12 @@ def train_merges(counts: Counter[str], settings: TokenizerSettings) -> models.Mo
 
 def train_unigram(counts: Counter[str], settings: TokenizerSettings) -> models.Model:
     # The trainer needs a row for the word-start marker, and some room beyond the alphabet.
-    alphabet = choose_alphabet(counts, settings.most_tokens - 2 * FIRST_WORD_ID, "")
+    alphabet = choose_alphabet(counts, most_tokens(settings) - 2 * FIRST_WORD_ID, "")
     tokenizer = Tokenizer(models.Unigram())
     steps = [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
     trainer = trainers.UnigramTrainer(
-        vocab_size=settings.most_tokens,
+        vocab_size=most_tokens(settings),
         special_tokens=SPECIALS,
         unk_token=UNKNOWN,
         initial_alphabet=sorted(alphabet),

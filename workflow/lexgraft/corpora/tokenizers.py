@@ -16,6 +16,10 @@ LONGEST_WORD = 100
 # the same pieces as they do in running text.
 WORD = rf"[^{GAP}\p{{P}}\p{{S}}{UNSPACED}]{{1,{LONGEST_WORD}}}|[^{GAP}]\p{{M}}{{0,8}}"
 
+PLAIN_WORDS = TokenizerSettings(
+    type="word", lowercase=False, strip_accents=False, split_punctuation=True
+)
+
 
 def normalizer(settings: TokenizerSettings) -> normalizers.Normalizer:
     steps: list[normalizers.Normalizer] = [normalizers.Lowercase()] if settings.lowercase else []
@@ -59,7 +63,7 @@ def word_tokenizer(words: list[str], settings: TokenizerSettings | None = None) 
     """Word `i` gets the id `FIRST_WORD_ID + i`. By default text is split on whitespace only."""
     table = {word: index for index, word in enumerate([*SPECIAL_TOKENS.values(), *words])}
     model = models.WordLevel(table, unk_token=SPECIAL_TOKENS["unk"])
-    return assemble(model, settings or TokenizerSettings(type="word"))
+    return assemble(model, settings or PLAIN_WORDS.model_copy(update={"split_punctuation": False}))
 
 
 def load_tokenizer(folder: Path) -> Tokenizer:

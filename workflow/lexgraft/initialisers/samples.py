@@ -11,15 +11,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from lexgraft.corpora.sentences import CHUNK_ROWS, read_sentences
-from lexgraft.corpora.tokenizers import word_splitter
-from lexgraft.study.schema.tokenizers import TokenizerSettings
+from lexgraft.corpora.tokenizers import PLAIN_WORDS, word_splitter
 
 MOST_TOKENS = 8_000_000
 MOST_BYTES = 32_000_000
 BREAK = -1
 """Stands after each example."""
 
-_SPLITTER = word_splitter(TokenizerSettings())
+_SPLITTER = word_splitter(PLAIN_WORDS)
 Chunk = TypeVar("Chunk")
 
 

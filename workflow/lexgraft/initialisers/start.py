@@ -19,9 +19,9 @@ from lexgraft.initialisers.word_lists import check_use, translations, turned_rou
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.initialisers import Initialiser
-from lexgraft.study.work import Work
 
 SPREAD = 0.3
 

@@ -17,9 +17,9 @@ from lexgraft.methods.rates import sped_up
 from lexgraft.methods.sources import Source
 from lexgraft.models.heads import mean_over_tokens
 from lexgraft.models.model import Model
-from lexgraft.study.names import numbered
+from lexgraft.spec.names import numbered
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.base import Task
 from lexgraft.tasks.leakage import without_copies
 from lexgraft.tasks.scoring import read_task_split

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from lexgraft.corpora.readers.fields import Wanted
 from lexgraft.corpora.readers.records import FORMATS, read_records
 from lexgraft.errors import UserError
-from lexgraft.study.names import undefined
+from lexgraft.spec.names import undefined
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.layout import RowLayout
 

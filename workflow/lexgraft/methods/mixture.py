@@ -11,8 +11,8 @@ from torch import Tensor
 
 from lexgraft.methods.sources import Source
 from lexgraft.models.parts import layer_of
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
-from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch, mixed, tempered
 from lexgraft.training.device import derived_seed
 

@@ -8,8 +8,8 @@ from lexgraft.methods.mixture import Mixture
 from lexgraft.methods.mixup import Mixup
 from lexgraft.methods.rates import sped_up
 from lexgraft.models.model import Model
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
-from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch
 
 LOG_VARIANCE_RATE = 0.02

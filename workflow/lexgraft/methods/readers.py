@@ -12,9 +12,9 @@ from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon, new_vocabulary
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
-from lexgraft.study.names import numbered
+from lexgraft.spec.names import numbered
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.task_model import part_folder
 
 

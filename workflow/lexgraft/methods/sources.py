@@ -8,9 +8,9 @@ from torch import nn
 
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
-from lexgraft.study.names import numbered
+from lexgraft.spec.names import numbered
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob, SourceSpec
-from lexgraft.study.work import Work
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.leakage import rows_without_copies, take, without_copies
 from lexgraft.tasks.scoring import read_task_split

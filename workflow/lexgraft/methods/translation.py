@@ -4,15 +4,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from lexgraft.corpora.tokenizers import word_splitter
+from lexgraft.corpora.tokenizers import PLAIN_WORDS, word_splitter
 from lexgraft.errors import UserError
-from lexgraft.study.schema.tokenizers import TokenizerSettings
 
 TEXTS_AT_ONCE = 32
 
 
 def words_of(texts: Iterable[str]) -> list[list[str]]:
-    splitter = word_splitter(TokenizerSettings())
+    splitter = word_splitter(PLAIN_WORDS)
     return [[word for word, _ in splitter.pre_tokenize_str(text)] for text in texts]
 
 

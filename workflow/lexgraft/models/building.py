@@ -9,6 +9,7 @@ from lexgraft.models.body import build_body
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import START_DEVIATION
 from lexgraft.models.lstm import matched_hidden
+from lexgraft.spec.layers import body_parameters
 from lexgraft.study.schema.encoders import Architecture
 
 # Sentences are short, so the usual 10,000 would leave most frequencies idle.
@@ -32,7 +33,7 @@ def describe_body(shape: Architecture) -> dict[str, Any]:
     causal = shape.objective == "causal"
     common = {"causal": causal, "max_length": shape.max_length}
     if shape.architecture == "lstm":
-        hidden = matched_hidden(shape.width, shape.layers, causal, shape.parameters)
+        hidden = matched_hidden(shape.width, shape.layers, causal, body_parameters(shape))
         config = {"width": shape.width, "hidden": hidden, "depth": shape.layers, **common}
         return {"model_type": "lstm", "config": config}
     if shape.architecture == "elmo":

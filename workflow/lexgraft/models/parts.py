@@ -8,7 +8,7 @@ from torch import nn
 from lexgraft.errors import UserError
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.families import family_of
-from lexgraft.study.schema.training import layer_range
+from lexgraft.spec.layers import layer_range
 
 
 def layer_of(encoder: Encoder, weight: str) -> int | None:

@@ -13,11 +13,11 @@ from torch import Tensor
 
 from lexgraft.corpora.task_splits import shuffled
 from lexgraft.errors import UserError
-from lexgraft.study.names import hint
+from lexgraft.spec.names import hint
+from lexgraft.spec.splits import SPLITS
+from lexgraft.spec.tagging import tagging_metric
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import OnTasks, Scoring
-from lexgraft.study.schema.task_base import SPLITS
-from lexgraft.study.schema.tasks import tagging_metric
-from lexgraft.study.work import Work
 
 Record = dict[str, Any]
 

@@ -5,8 +5,8 @@ from functools import partial
 
 from lexgraft.models.checkpoint import load_model
 from lexgraft.models.model import Model
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import OnModel
-from lexgraft.study.work import Work
 from lexgraft.training.device import Device
 
 

@@ -15,6 +15,7 @@ from lexgraft.errors import UserError
 from lexgraft.running.frozen import Frozen
 from lexgraft.running.locks import holding
 from lexgraft.running.progress import PROGRESS, ProgressWriter
+from lexgraft.spec.work import Work
 from lexgraft.study.fetching import check_unchanged
 from lexgraft.study.manifest import (
     FORMAT,
@@ -26,7 +27,6 @@ from lexgraft.study.manifest import (
 )
 from lexgraft.study.schema.files import DataFile, PretrainedModel, referred_to
 from lexgraft.study.store import Artifact, Store, digest_of, remove_folder
-from lexgraft.study.work import Work
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from lexgraft.models.checkpoint import load_model, save_lexicon, save_model
 from lexgraft.models.lexicon import Lexicon, new_vocabulary
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
+from lexgraft.spec.initialisers import MAP_VECTORS
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.embeddings import EmbedSettings
-from lexgraft.study.schema.initialisers import MAP_VECTORS
-from lexgraft.study.work import Work
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm import Source, train_language_model
 

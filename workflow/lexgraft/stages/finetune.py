@@ -10,8 +10,8 @@ from lexgraft.methods.readers import save_readers, trainable_readers
 from lexgraft.methods.sources import Source, read_sources
 from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, warn
 from lexgraft.tasks.task_model import part_folder
 from lexgraft.training.device import Device, derived_seed

@@ -10,9 +10,9 @@ from lexgraft.errors import UserError
 from lexgraft.methods.gap import gap, plane
 from lexgraft.models.checkpoint import load_lexicon, load_model
 from lexgraft.models.model import Model
-from lexgraft.study.names import numbered
+from lexgraft.spec.names import numbered
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.methods import GapJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.retrieval import mean_states
 from lexgraft.tasks.scoring import scored_splits
 from lexgraft.tasks.task_model import part_folder

@@ -13,8 +13,9 @@ from lexgraft.corpora.generators.grammar import GrammarLanguage
 from lexgraft.corpora.special_tokens import FIRST_WORD_ID
 from lexgraft.corpora.token_ids import write_ids
 from lexgraft.corpora.tokenizers import word_tokenizer
+from lexgraft.spec.generators import split_sizes
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.generators import Custom, GenerateJob, Generator, Grammar
-from lexgraft.study.work import Work
 
 SAMPLES = 5
 
@@ -25,7 +26,7 @@ def run(work: Work) -> None:
     # Each word is followed by a space or by the end of its line.
     bytes_by_id = np.array([0] * FIRST_WORD_ID + [len(word) + 1 for word in language.words])
     work.facts.update(generated=True, splits={})
-    for split, sentences in settings.sizes.items():
+    for split, sentences in split_sizes(settings).items():
         ids = _id_lists(work, language, split, sentences)
         sizes = write_ids(work.output, split, ids, len(bytes_by_id), bytes_by_id)
         work.facts["splits"][split] = sizes

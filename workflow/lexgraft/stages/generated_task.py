@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 
 from lexgraft.corpora.generators.grammar import GrammarLanguage
 from lexgraft.corpora.generators.grammar_tasks import task_tables
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.generators import GeneratedTaskJob
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

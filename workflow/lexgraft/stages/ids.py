@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 from lexgraft.corpora.sentences import read_sentences
 from lexgraft.corpora.token_ids import write_ids
 from lexgraft.corpora.tokenizers import load_tokenizer, unknown_id
-from lexgraft.study.work import Work
+from lexgraft.spec.work import Work
 
 
 def run(work: Work) -> None:

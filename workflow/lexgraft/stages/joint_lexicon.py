@@ -2,8 +2,8 @@
 
 import shutil
 
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.embeddings import JointLexiconJob
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

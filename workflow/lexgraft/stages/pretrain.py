@@ -13,8 +13,8 @@ from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.encoders import PretrainJob
-from lexgraft.study.work import Work
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm import Source, train_language_model
 from lexgraft.training.loop import Hook

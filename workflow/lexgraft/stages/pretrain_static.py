@@ -7,8 +7,8 @@ from functools import partial
 
 from lexgraft.initialisers.token_vectors import set_static_rows
 from lexgraft.initialisers.word_vectors import WordVectors
+from lexgraft.spec.work import Work
 from lexgraft.stages import pretrain
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

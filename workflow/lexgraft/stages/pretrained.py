@@ -6,8 +6,8 @@ import torch
 
 from lexgraft.models.checkpoint import has_part, load_model, save_model, save_part
 from lexgraft.models.pretrained import import_head, import_model
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.encoders import ImportJob
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

@@ -6,13 +6,23 @@ import torch
 from lexgraft.errors import UserError
 from lexgraft.probing.context import LONGEST, ContextProbe
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import ContextJob
 from lexgraft.study.schema.training import Training
-from lexgraft.study.work import Work
 from lexgraft.training.device import derived_seed
 from lexgraft.training.loop import train
 
-TRAINING = Training(batch_tokens=1024, weight_decay=0)
+TRAINING = Training(
+    batch_tokens=1024,
+    optimiser="adamw",
+    schedule="linear",
+    warmup=0.03,
+    weight_decay=0,
+    clip=1.0,
+    dropout=0.0,
+    evaluations=8,
+    devices=1,
+)
 HELD_OUT = {"dev": (1000, 1), "test": (5000, 2)}
 """Sequences and their seed, the same for every encoder."""
 

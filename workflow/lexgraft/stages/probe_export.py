@@ -7,8 +7,8 @@ from safetensors.torch import save_file
 from lexgraft.probing.examples import Sentences, read_records
 from lexgraft.probing.features import word_features
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import ExportJob
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

@@ -16,10 +16,11 @@ from lexgraft.corpora.readers.conllu import Sentence, read_conllu
 from lexgraft.corpora.readers.records import LEFT_OUT, conllu_value, is_kept
 from lexgraft.corpora.task_splits import Example, Notes
 from lexgraft.errors import UserError
+from lexgraft.spec.splits import own_splits, parts_of
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.probe_tasks import ProbeTask
 from lexgraft.study.schema.task_base import Layout, Part
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:
@@ -76,7 +77,7 @@ def read_arcs(
 def read_factuality(
     task: Any, part: Part, layout: Layout, dropped: Counter[str]
 ) -> Iterator[Example]:
-    split = next(name for name, other in task.splits.parts().items() if other is part)
+    split = next(name for name, other in parts_of(own_splits(task)).items() if other is part)
     files = part.files or []
     added = task.added_sentences if split == "train" else []
     numbered = enumerate((sentence for file in files for sentence in read_conllu(file)), 1)

@@ -7,10 +7,12 @@ from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.language_model import prediction_task
 from lexgraft.probing.scoring import Rows
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import LanguageModelJob
 from lexgraft.study.schema.probes import Fitting
-from lexgraft.study.work import Work
 from lexgraft.training.device import derived_seed
+
+FITTING = Fitting(classifier="linear", min_steps=500)
 
 
 def run(work: Work) -> None:
@@ -19,7 +21,7 @@ def run(work: Work) -> None:
     task, features = prediction_task(model, device, work.inputs["ids"], settings, work.scratch)
     no_sentences = torch.tensor([0, features.shape[1]])
     seed = derived_seed(work.seed, "probes")
-    fitter = Fitter(near_device(features, device), no_sentences, Fitting(), seed, device)
+    fitter = Fitter(near_device(features, device), no_sentences, FITTING, seed, device)
     probes = fitter.fit(task, lambda probes: -fitter.total_loss(probes, task.splits["dev"]))
     losses = {
         split: fitter.total_loss(probes, task.splits[split]) / len(task.splits[split])

@@ -10,8 +10,8 @@ from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.features import encode, near_device
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import LayerJob
-from lexgraft.study.work import Work
 from lexgraft.training.device import derived_seed
 
 

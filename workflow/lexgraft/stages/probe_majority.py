@@ -5,8 +5,8 @@ from functools import partial
 from lexgraft.probing.controls import majority
 from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.scoring import Rows, score
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import MajorityJob
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

@@ -12,8 +12,8 @@ from lexgraft.models.model import Model
 from lexgraft.probing.examples import read_records
 from lexgraft.probing.minimal_pairs import differing_token, log_likelihoods
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import MinimalPairJob
-from lexgraft.study.work import Work
 from lexgraft.training.device import Device
 
 Pair = dict[str, Any]

@@ -8,8 +8,8 @@ from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.features import word_features
 from lexgraft.probing.scoring import Rows, main_score, score
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import SimilarityJob
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

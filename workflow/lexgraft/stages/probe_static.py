@@ -17,8 +17,8 @@ from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.layers import probe_code_length, probe_one
 from lexgraft.probing.scoring import Rows
 from lexgraft.probing.vectors import lookup_features, read_vectors
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_jobs import StaticJob
-from lexgraft.study.work import Work
 from lexgraft.training.device import Device, derived_seed
 
 

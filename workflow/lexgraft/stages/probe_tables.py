@@ -14,9 +14,9 @@ from lexgraft.corpora.task_labels import apply_label_map
 from lexgraft.corpora.task_records import Fields, read_part
 from lexgraft.corpora.task_splits import Example, Notes
 from lexgraft.errors import UserError
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.probe_tasks import ProbeTask
 from lexgraft.study.schema.task_base import Layout, Part
-from lexgraft.study.work import Work
 
 LABEL = ["label", "labels", "value", "values", "score"]
 PER_WORD = Fields(

@@ -2,8 +2,8 @@
 
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.untrained import ReadyJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.scoring import predictor, record_scores, scored_splits, warn
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel

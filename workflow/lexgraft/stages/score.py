@@ -1,7 +1,7 @@
 """Score a fine-tuned model on further data: another language, or another of its tasks."""
 
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import ScoreJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.leakage import without_copies
 from lexgraft.tasks.scoring import baseline, predictor, read_task_split, record_scores, warn
 from lexgraft.tasks.task_model import TaskModel

@@ -11,9 +11,9 @@ from lexgraft.corpora.sentences import read_sentences
 from lexgraft.corpora.token_ids import read_counts
 from lexgraft.methods.features import Profile, count_directions, pair_features, read_distances
 from lexgraft.methods.translation import words_of
-from lexgraft.study.names import numbered
+from lexgraft.spec.names import numbered
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.methods import FeaturesJob
-from lexgraft.study.work import Work
 
 MOST_WORDS = 50_000
 

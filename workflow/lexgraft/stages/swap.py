@@ -1,8 +1,8 @@
 """Put a new language's lexicon into a fine-tuned model, export it, and score it zero-shot."""
 
-from lexgraft.study.manifest import read_manifest
+from lexgraft.spec.facts import read_facts
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import ScoreJob
-from lexgraft.study.work import Work
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, saved_predictor
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device
@@ -13,7 +13,7 @@ def run(work: Work) -> None:
     swapped = TaskModel.load(work.inputs, work.settings(ScoreJob).head)
     swapped.export(work.output / "model")
     work.facts["device"] = device.facts["device"]
-    check = read_manifest(work.inputs["lexicon"])["facts"].get("graft_check", {})
+    check = read_facts(work.inputs["lexicon"]).get("graft_check", {})
     for metric, value in check.items():
         work.record(metric, value)
     if "data" in work.inputs:

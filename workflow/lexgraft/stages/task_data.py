@@ -15,8 +15,8 @@ from lexgraft.corpora.task_reading import (
     read_parallel,
 )
 from lexgraft.corpora.task_splits import Notes, read_splits, write_splits
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.tasks import Task
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

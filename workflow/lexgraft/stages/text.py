@@ -12,8 +12,8 @@ from lexgraft.corpora.held_out import Candidates, sentence_keys, text_key, witho
 from lexgraft.corpora.sentences import CHUNK_ROWS, read_sentences
 from lexgraft.corpora.text import format_of, read_examples
 from lexgraft.errors import UserError
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.languages import TextSettings
-from lexgraft.study.work import Work
 
 SCHEMA = pa.schema({"text": pa.string()})
 

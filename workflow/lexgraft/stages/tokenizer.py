@@ -2,8 +2,8 @@
 
 from lexgraft.corpora.sentences import read_sentences
 from lexgraft.corpora.tokenizer_training import train_tokenizer
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.tokenizers import TokenizerSettings
-from lexgraft.study.work import Work
 
 
 def run(work: Work) -> None:

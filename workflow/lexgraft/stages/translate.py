@@ -12,8 +12,8 @@ from lexgraft.corpora.segmenting import split_sentences
 from lexgraft.corpora.sentences import read_sentences
 from lexgraft.errors import UserError
 from lexgraft.methods.translation import WordByWord, machine_translated, words_of
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.methods import TranslateJob
-from lexgraft.study.work import Work
 
 COUNTED_TEXTS = 20_000
 # Translators of test sets such as PAWS-X change a few labels.

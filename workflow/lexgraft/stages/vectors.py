@@ -4,7 +4,7 @@ import numpy as np
 
 from lexgraft.initialisers.samples import sample_words
 from lexgraft.initialisers.word_vectors import WordVectors
-from lexgraft.study.work import Work
+from lexgraft.spec.work import Work
 
 
 def run(work: Work) -> None:

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from lexgraft.errors import UserError
-from lexgraft.study.names import hint
+from lexgraft.spec.names import hint
 from lexgraft.study.schema.base import Refused
 from lexgraft.study.schema.entry import Runs
 

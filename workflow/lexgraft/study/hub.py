@@ -14,9 +14,9 @@ from urllib.parse import quote, unquote
 import huggingface_hub as client
 from huggingface_hub import constants, errors
 
+from lexgraft.spec.names import near_match
 from lexgraft.study.checksums import content_sha256, read_memo, write_memo
 from lexgraft.study.globs import glob_matches
-from lexgraft.study.names import near_match
 from lexgraft.study.schema.sources import Pin
 
 # Nothing that is run or unpickled on loading.

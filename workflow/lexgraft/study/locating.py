@@ -10,11 +10,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from lexgraft.spec.names import near_match
 from lexgraft.study import hub
 from lexgraft.study.checksums import Checksums, model_files, read_memo
 from lexgraft.study.faults import describe
 from lexgraft.study.globs import glob_matches
-from lexgraft.study.names import near_match
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.sources import Pin
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.errors import UserError
+from lexgraft.spec.facts import MANIFEST
 from lexgraft.study.fingerprint import digest
 
 FORMAT = 1
-MANIFEST = "manifest.json"
 METRICS = "metrics.parquet"
 
 Manifest = dict[str, Any]

@@ -6,8 +6,8 @@ from pydantic import TypeAdapter, ValidationError
 
 import lexgraft
 from lexgraft.errors import UserError
+from lexgraft.spec.names import look_up
 from lexgraft.study.faults import describe, refusal
-from lexgraft.study.names import look_up
 from lexgraft.study.schema.sources import Pin, PinGroup
 from lexgraft.study.yaml_files import read_yaml
 

@@ -6,7 +6,7 @@ This reads the raw config, so that these faults are listed together with all the
 from collections.abc import Iterator
 from typing import Any
 
-from lexgraft.study.names import undefined
+from lexgraft.spec.names import undefined
 from lexgraft.study.schema.base import as_list
 
 STAGE_SECTIONS = ("encoders", "embeddings", "finetuning", "probes")

@@ -11,11 +11,10 @@ import torch
 
 from lexgraft.corpora.readers.fields import squeeze
 from lexgraft.corpora.segmenting import split_sentences
-from lexgraft.corpora.tokenizers import word_splitter
+from lexgraft.corpora.tokenizers import PLAIN_WORDS, word_splitter
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
 from lexgraft.study.schema.finetuning import TaskSpec
-from lexgraft.study.schema.tokenizers import TokenizerSettings
 from lexgraft.tasks.answering import Span
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.metrics import spans
@@ -131,7 +130,7 @@ def _imported(folder: Path) -> tuple[Any, Any, list[str]] | None:
 def _sentences(text: str, pretokenised: bool) -> list[list[Span]]:
     if pretokenised:
         return [[word.span() for word in re.finditer(r"\S+", text)]]
-    splitter, sentences = word_splitter(TokenizerSettings()), list(split_sentences(text))
+    splitter, sentences = word_splitter(PLAIN_WORDS), list(split_sentences(text))
     return [
         [(start + a, start + b) for _, (a, b) in splitter.pre_tokenize_str(sentence)]
         for sentence, start in zip(

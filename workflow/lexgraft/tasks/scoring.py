@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.study.work import Work
+from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device

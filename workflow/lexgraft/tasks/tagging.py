@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from lexgraft.models.model import Model
 from lexgraft.models.words import word_windows
-from lexgraft.study.schema.tasks import tagging_metric
+from lexgraft.spec.tagging import tagging_metric
 from lexgraft.tasks.base import Columns, Scores, Task, at_first_subwords, by_sentence
 from lexgraft.tasks.metrics import accuracy, label_f1, span_f1
 from lexgraft.training.batching import IGNORE, Batch, Examples

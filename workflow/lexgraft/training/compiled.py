@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from lexgraft.study.work import Work
+from lexgraft.spec.work import Work
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device, override
 from lexgraft.training.parallel import Loss

@@ -13,9 +13,9 @@ from torch.nn import functional
 
 from lexgraft.corpora.token_ids import read_counts
 from lexgraft.models.model import Model
-from lexgraft.study.manifest import read_manifest
+from lexgraft.spec.facts import read_facts
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.training import LanguageModelling, Training
-from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch, Examples, mixed, tempered
 from lexgraft.training.compiled import compiling_pays
 from lexgraft.training.device import Device, derived_seed
@@ -45,7 +45,7 @@ class Source:
         return {"language": self.language} if self.language else {}
 
     def sizes(self, split: str) -> dict[str, int]:
-        return dict(read_manifest(self.corpus)["facts"]["splits"][split])
+        return dict(read_facts(self.corpus)["splits"][split])
 
     def target_counts(self) -> np.ndarray:
         counts = read_counts(self.corpus)

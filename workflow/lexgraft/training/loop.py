@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from lexgraft.models.dropout import set_dropout
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.training import Training
-from lexgraft.study.work import Work
 from lexgraft.training.batching import Batch
 from lexgraft.training.compiled import compiled_backward
 from lexgraft.training.device import Device, derived_seed

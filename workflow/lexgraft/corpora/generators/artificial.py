@@ -9,6 +9,7 @@ from lexgraft.corpora.generators import histograms, structures
 from lexgraft.corpora.generators.chunks import Chunk, numbered_words, stream
 from lexgraft.corpora.generators.distributions import Weighted, token_sampler
 from lexgraft.corpora.offsets import positions_in, starts_of
+from lexgraft.spec.generators import MIXED_OPEN_PROBABILITY
 from lexgraft.study.schema import generators as schema
 
 _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.Copy)
@@ -86,8 +87,9 @@ class ArtificialLanguage:
 def _distances(settings: schema.AtDistances) -> np.ndarray:
     if settings.treebank:
         return histograms.treebank_distances(settings.treebank)
-    default = schema.Mixed.model_fields["open_probability"].default
-    return histograms.nested_distances(getattr(settings, "open_probability", default))
+    return histograms.nested_distances(
+        getattr(settings, "open_probability", MIXED_OPEN_PROBABILITY)
+    )
 
 
 def _sentences_at_once(histogram: np.ndarray) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 
 from lexgraft.corpora.generators.chunks import Chunk, numbered_words, stream
 from lexgraft.errors import UserError
+from lexgraft.spec.generators import split_sizes
 from lexgraft.study.schema.generators import Custom
 
 _SENTENCES_AT_ONCE = 4096
@@ -31,7 +32,7 @@ class CustomLanguage:
 
 def _checked_sentences(settings: Custom) -> Iterator[np.ndarray]:
     place = f"{settings.file.path}: {settings.function}()"
-    total = sum(settings.sizes.values())
+    total = sum(split_sizes(settings).values())
     number = 0
     for number, sentence in enumerate(_call(settings, total), 1):
         if fault := _fault(sentence, settings.vocab_size):

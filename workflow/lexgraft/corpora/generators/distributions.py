@@ -10,6 +10,7 @@ import numpy as np
 from lexgraft.corpora.generators.chunks import stream
 from lexgraft.corpora.special_tokens import FIRST_WORD_ID
 from lexgraft.corpora.token_ids import read_counts
+from lexgraft.spec.generators import token_distribution
 from lexgraft.study.schema.generators import Distributed
 
 Draw = Callable[[np.random.Generator, np.ndarray], np.ndarray]
@@ -41,7 +42,7 @@ class Weighted:
 
 
 def token_sampler(settings: Distributed, types: int, inputs: dict[str, Path]) -> Draw:
-    match settings.token_distribution:
+    match token_distribution(settings):
         case "uniform":
             return lambda rng, counts: rng.integers(types, size=counts.sum())
         case "log-linear":

@@ -7,6 +7,7 @@ import numpy as np
 
 from lexgraft.corpora.generators.chunks import stream
 from lexgraft.corpora.generators.distributions import Weighted, zipf_weights
+from lexgraft.spec.generators import meanings_of
 from lexgraft.study.schema.generators import Grammar
 
 CLOSED_CLASSES = {"DET": 4, "PRON": 3, "ADP": 8, "AUX": 4, "SCONJ": 3, "CCONJ": 2}
@@ -21,7 +22,7 @@ class Family:
     """A word is a meaning in one class. A form is `2 * stem + plural`; homonyms share a stem."""
 
     def __init__(self, settings: Grammar) -> None:
-        self.key = number_for(settings.meanings)
+        self.key = number_for(meanings_of(settings))
         self.topics = settings.topics
         self.words: dict[str, np.ndarray] = {}
         """By class: a row of words per topic, or one row for a closed class, commonest first."""

@@ -9,6 +9,7 @@ from lexgraft.corpora.generators.family import Family, number_for
 from lexgraft.corpora.generators.meanings import Meanings, draw_meanings
 from lexgraft.corpora.generators.spelling import spell
 from lexgraft.corpora.generators.syntax import COLUMN, word_order
+from lexgraft.spec.generators import meanings_of
 from lexgraft.study.schema.generators import Grammar
 
 
@@ -48,7 +49,7 @@ class GrammarLanguage:
 
 def dictionary(source: Grammar, target: Grammar) -> dict[str, str]:
     """Every word of `source`, with its translation in the sister language `target`."""
-    if source.meanings != target.meanings:
+    if meanings_of(source) != meanings_of(target):
         raise ValueError("only sister languages have a dictionary")
     family = Family(source)
     spellings = (spell(family, sister.seed, sister.shared) for sister in (source, target))

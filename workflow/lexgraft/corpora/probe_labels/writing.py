@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 import pyarrow as pa
 
 from lexgraft.corpora.task_splits import Example, Notes, read_splits, write_splits
+from lexgraft.spec.work import Work
 from lexgraft.study.schema.task_base import Layout, Part, TaskBase
-from lexgraft.study.work import Work
 
 ITEM_TYPES = {
     "words": pa.string(),

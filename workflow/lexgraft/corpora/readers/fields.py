@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lexgraft.errors import UserError
-from lexgraft.study.schema.layout import Column, spell
+from lexgraft.spec.formats import spell
+from lexgraft.study.schema.layout import Column
 
 
 @dataclass

@@ -12,8 +12,9 @@ from lexgraft.corpora.readers.fields import Record, Wanted, name_key
 from lexgraft.corpora.readers.lines import read_lines
 from lexgraft.corpora.readers.tables import read_table
 from lexgraft.errors import UserError
+from lexgraft.spec.formats import spell
 from lexgraft.study.schema.files import DataFile
-from lexgraft.study.schema.layout import Column, RowLayout, spell
+from lexgraft.study.schema.layout import Column, RowLayout
 
 FORMATS = {
     ".conllu": "conllu",

@@ -5,8 +5,9 @@ from itertools import product
 from typing import Any, TypeVar
 
 from lexgraft.errors import UserError
+from lexgraft.spec.names import look_up
+from lexgraft.spec.tokenizers import most_tokens
 from lexgraft.study.job import Job, Node
-from lexgraft.study.names import look_up
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.generators import plan_generated, plan_generated_task, vocab_size
 from lexgraft.study.planning.labels import inherited, swept_labels
@@ -101,10 +102,10 @@ class Corpora:
         for variant in self._variants(language, "languages"):
             settings = variant.settings
             if isinstance(settings, TextLanguage):
-                sizes.append(settings.own_tokenizer().most_tokens)
+                sizes.append(most_tokens(settings.own_tokenizer()))
             else:
                 tokenizer = settings.tokenizer
-                sizes.append(tokenizer.most_tokens if tokenizer else vocab_size(settings))
+                sizes.append(most_tokens(tokenizer) if tokenizer else vocab_size(settings))
         return max(sizes)
 
     def _once(self, key: Hashable, make: Callable[[], T]) -> T:
@@ -146,7 +147,7 @@ class Corpora:
         return self._add(
             "tokenizer",
             f"{name}-tokenizer",
-            settings.model_copy(update={"vocab_size": settings.most_tokens}),
+            settings.model_copy(update={"vocab_size": most_tokens(settings)}),
             labels={"language": name, **inherited(*texts)},
             inputs={f"text{index}": job for index, job in enumerate(jobs)},
         )

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from lexgraft.errors import UserError
+from lexgraft.spec.initialisers import MAP_VECTORS
+from lexgraft.spec.names import look_up
 from lexgraft.study.job import Job
-from lexgraft.study.names import look_up
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited
 from lexgraft.study.planning.models import ModelRef, Models, agree, job_settings, runs
 from lexgraft.study.schema.embeddings import Embeddings, EmbedSettings, JointLexiconJob
-from lexgraft.study.schema.initialisers import MAP_VECTORS, AlignJob
+from lexgraft.study.schema.initialisers import AlignJob
 
 
 def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from lexgraft.errors import UserError
+from lexgraft.spec.layers import body_parameters
 from lexgraft.study.job import Node
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited
@@ -47,7 +48,7 @@ def _trained(
     if encoder.architecture != "transformer":
         lacks = ("positions", "attention", "feed-forward", "adapters")
     shape = Shape(
-        encoder.width, encoder.layers, encoder.parameters, causal, vocab_size, lacks=lacks
+        encoder.width, encoder.layers, body_parameters(encoder), causal, vocab_size, lacks=lacks
     )
     settings = job_settings(PretrainJob, encoder, languages=languages if languages[1:] else None)
     labels = labels | {"objective": encoder.objective, "l1": languages}

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lexgraft.errors import UserError
+from lexgraft.spec.names import look_up, numbered
 from lexgraft.study.job import Job, Node
-from lexgraft.study.names import look_up, numbered
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.gap import plan_gap
 from lexgraft.study.planning.labels import inherited

@@ -1,7 +1,7 @@
 """The job that measures the gap between languages, before and after a fine-tuning run."""
 
 from lexgraft.errors import UserError
-from lexgraft.study.names import numbered
+from lexgraft.spec.names import numbered
 from lexgraft.study.planning.models import ModelRef
 from lexgraft.study.planning.task_data import scored_data, scoring_cost
 from lexgraft.study.planning.training_sets import TrainingSet

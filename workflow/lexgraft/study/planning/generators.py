@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from lexgraft.corpora.special_tokens import FIRST_WORD_ID
 from lexgraft.errors import UserError
+from lexgraft.spec.generators import meanings_of
+from lexgraft.spec.names import hint
 from lexgraft.study.job import Cost, Node
-from lexgraft.study.names import hint
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.labels import inherited
 from lexgraft.study.schema.entry import Entry
@@ -131,7 +132,7 @@ def _check_parallel(plan: Plan, grammar: Grammar, labels: dict[str, Any], key: s
         same_task = node.labels | {"language": labels.get("language")} == labels
         if same_task and node.job.script == "generated_task":
             other = node.job.settings["grammar"]
-            if Grammar.model_validate(other).meanings != grammar.meanings:
+            if meanings_of(Grammar.model_validate(other)) != meanings_of(grammar):
                 raise UserError(
                     f"{key}.data: `{node.labels['language']}` and `{labels['language']}` are not "
                     "sisters, so their sentences are not translations. They need the same "
@@ -144,7 +145,7 @@ def _check_sisters(languages: Languages, name: str, family: int) -> None:
 
     def meanings(language: str) -> set[tuple]:
         variants = (variant.settings for variant in languages[language].variants)
-        return {v.meanings for v in variants if isinstance(v, Grammar) and v.family == family}
+        return {meanings_of(v) for v in variants if isinstance(v, Grammar) and v.family == family}
 
     for other in languages:
         if meanings(other) and meanings(other) != meanings(name):

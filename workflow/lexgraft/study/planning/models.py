@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from lexgraft.errors import UserError
+from lexgraft.spec.layers import layer_range
 from lexgraft.study.job import Cost, Job
 from lexgraft.study.planning.labels import repeat_seed, swept_labels
 from lexgraft.study.schema.entry import Entry
-from lexgraft.study.schema.training import layer_range
 
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from lexgraft.errors import UserError
+from lexgraft.spec.names import look_up
 from lexgraft.study.fingerprint import digest
 from lexgraft.study.job import Cost, Job, Node
-from lexgraft.study.names import look_up
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited

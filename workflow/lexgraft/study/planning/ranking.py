@@ -1,8 +1,8 @@
 """The job that gathers the features by which source languages are ranked."""
 
 from lexgraft.errors import UserError
+from lexgraft.spec.names import look_up, numbered
 from lexgraft.study.job import Job
-from lexgraft.study.names import look_up, numbered
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.schema.methods import FeaturesJob, Ranker
 from lexgraft.study.schema.tokenizers import TokenizerSettings

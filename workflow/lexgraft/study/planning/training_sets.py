@@ -7,8 +7,8 @@ from itertools import product
 from typing import Any
 
 from lexgraft.errors import UserError
+from lexgraft.spec.names import numbered
 from lexgraft.study.job import Job, Node
-from lexgraft.study.names import numbered
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited
 from lexgraft.study.planning.models import ModelRef, agree, job_settings

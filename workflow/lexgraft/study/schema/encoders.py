@@ -37,12 +37,6 @@ class Architecture(Settings):
     next_sentence: bool = False
     """Train next-sentence prediction beside the masked objective, here and in stage embed."""
 
-    @property
-    def parameters(self) -> int:
-        """Weights in the body of the Transformer, without tables."""
-        matrices = 4 * self.width**2 + 2 * self.width * self.feed_forward
-        return self.layers * (matrices + 9 * self.width + self.feed_forward)
-
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if self.next_sentence and self.objective != "masked":

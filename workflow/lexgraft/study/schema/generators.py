@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from lexgraft.spec.generators import MIXED_OPEN_PROBABILITY, token_distribution
 from lexgraft.study.schema.base import Name, Settings, Share
 from lexgraft.study.schema.files import File, Files
 from lexgraft.study.schema.tokenizers import TokenizerSettings
@@ -40,10 +41,6 @@ class Generated(Settings):
     """Further sentences for test."""
     tokenizer: TokenizerSettings | None = None
     """A tokenizer to train on the spelt-out sentences. Without one, each word is one token."""
-
-    @property
-    def sizes(self) -> dict[str, int]:
-        return {"dev": self.dev_sentences, "test": self.test_sentences, "train": self.sentences}
 
 
 class LengthRange(Settings):
@@ -93,13 +90,9 @@ class Distributed(Artificial):
     frequencies: Name | None = None
     """For `unigram`: the language whose commonest tokens give the frequencies."""
 
-    @property
-    def token_distribution(self) -> Distribution:
-        raise NotImplementedError
-
     @model_validator(mode="after")
     def _check_distribution(self) -> Self:
-        chosen = self.token_distribution
+        chosen = token_distribution(self)
         for name, owner in _DISTRIBUTION_OF.items():
             if owner != chosen and getattr(self, name) != Distributed.model_fields[name].default:
                 raise ValueError(f"`{name}` applies to {owner} tokens, but these are {chosen}")
@@ -114,10 +107,6 @@ class Unstructured(Distributed):
     generator: Distribution
     """The token distribution."""
 
-    @property
-    def token_distribution(self) -> Distribution:
-        return self.generator
-
 
 class Paired(Distributed):
     distribution: Distribution = "zipf"
@@ -125,10 +114,6 @@ class Paired(Distributed):
     pairs: Pairs = "distinct"
     """`distinct`: each head token has a tail token of its own. `identical`: a token closes
     itself."""
-
-    @property
-    def token_distribution(self) -> Distribution:
-        return self.distribution
 
     @model_validator(mode="after")
     def _check_even(self) -> Self:
@@ -186,7 +171,7 @@ class Mixed(AtDistances):
     """Selects this generator."""
     crossing_probability: Share = 0.1
     """The chance that a free position starts a crossing pair."""
-    open_probability: Chance = 0.49
+    open_probability: Chance = MIXED_OPEN_PROBABILITY
     """The chance of opening a nested pair where closing one is possible too."""
 
 
@@ -249,11 +234,6 @@ class Grammar(Generated):
     """Prepositions or postpositions."""
     adjective: Literal["before", "after"] = "before"
     """The adjective's side of its noun."""
-
-    @property
-    def meanings(self) -> tuple[int, int, int, float]:
-        """All that two languages must have in common to be translations of each other."""
-        return self.family, self.vocab_size, self.topics, self.ambiguous
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:

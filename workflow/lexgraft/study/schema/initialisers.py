@@ -4,12 +4,11 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
+from lexgraft.spec.initialisers import MAP_VECTORS
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.files import File
 
 NEED_A_LIST = ("dictionary", "wechsel")
-MAP_VECTORS = ("wechsel", "aligned", "mapped")
-"""The starts that compare the two languages' static vectors, and so read the text of both."""
 
 
 class Initialiser(Settings):

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag, field_validator
 
+from lexgraft.spec.formats import CODE_SUFFIXES, MIDI_SUFFIXES
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.files import Files
 from lexgraft.study.schema.generators import Generator
@@ -14,8 +15,6 @@ from lexgraft.study.schema.tokenizers import TokenizerSettings
 
 PYTHON_LIBRARY = "python-stdlib"
 NOT_LIBRARY = {"site-packages", "dist-packages", "test", "tests", "idle_test", "pydoc_data"}
-MIDI_SUFFIXES = {".mid", ".midi"}
-CODE_SUFFIXES = {".py", ".java", ".c", ".h", ".cc", ".cpp", ".cs", ".js", ".ts", ".go", ".rs"}
 
 
 def python_library() -> list[str]:

@@ -1,20 +1,14 @@
 """How the rows and columns of a user's file are laid out."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, PositiveInt, StrictStr
 
+from lexgraft.spec.formats import spell
 from lexgraft.study.schema.base import Settings, as_list
 
 RecordFormat = Literal["text", "conllu", "columns", "csv", "tsv", "jsonl", "squad", "parquet"]
 Column = StrictStr | PositiveInt
-
-
-def spell(value: Any) -> Any:
-    """YAML reads the labels `0` and `true` as a number and a flag; in a file they are text."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(value) if isinstance(value, int | float) else value
 
 
 Label = Annotated[str, BeforeValidator(spell)]

@@ -4,6 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from lexgraft.spec.splits import parts_of
 from lexgraft.study.schema.files import File
 from lexgraft.study.schema.task_base import Layout, TaskBase
 
@@ -19,7 +20,7 @@ class AnnotatedCorpus(TaskBase):
 
     @model_validator(mode="after")
     def _fixed_format(self) -> Self:
-        parts = [part for splits in self.data.values() for part in splits.parts().values()]
+        parts = [part for splits in self.data.values() for part in parts_of(splits).values()]
         usable = {"where"} if self.has_comments() else set()
         for layout in (self, *self.data.values(), *parts):
             for name in (*Layout.model_fields, "lines"):

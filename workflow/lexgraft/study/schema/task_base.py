@@ -1,15 +1,19 @@
 """What every task shares: where its data is, and how the files are laid out."""
 
-from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
+from lexgraft.spec.splits import (
+    HELD_OUT_SHARE,
+    OWN_LANGUAGE,
+    own_columns,
+    parts_of,
+    shares_by_split,
+)
 from lexgraft.study.schema.base import Name, Settings, Share
 from lexgraft.study.schema.files import File, Files
 from lexgraft.study.schema.layout import Column, Label, RecordFormat, RowLayout
-
-SPLITS = ("train", "dev", "test")
 
 
 class Layout(RowLayout):
@@ -46,16 +50,11 @@ class Part(Layout):
             raise ValueError("give `files` or `lines`")
         return self
 
-    @property
-    def path(self) -> Path:
-        """Of its first file, for messages."""
-        return [*(self.files or []), *(self.lines or {}).values()][0].path
-
 
 class Shares(Settings):
-    dev: Share = 0.1
+    dev: Share = HELD_OUT_SHARE
     """The share of the rows that goes to dev."""
-    test: Share = 0.1
+    test: Share = HELD_OUT_SHARE
     """The share of the rows that goes to test. Train gets the rest."""
     seed: int = 0
     """Another seed gives another split."""
@@ -65,11 +64,6 @@ class Shares(Settings):
         if self.dev + self.test > 1:
             raise ValueError("dev and test add up to more than 1")
         return self
-
-    def by_split(self) -> dict[str, float]:
-        """The splits that get any rows, in the order in which they are filled."""
-        shares = {"test": self.test, "dev": self.dev, "train": 1 - self.test - self.dev}
-        return {name: share for name, share in shares.items() if share > 1e-9}
 
 
 class GeneratedSizes(Settings):
@@ -109,16 +103,13 @@ class Splits(Layout):
     def _one_source(self) -> Self:
         if self.split and not self.all:
             raise ValueError("`split` divides the part `all`, which is not given")
-        if self.generated and (self.parts() or not self.sizes()):
+        if self.generated and (parts_of(self) or not self.sizes()):
             raise ValueError("`generated` takes the sizes of train, dev or test, and no files")
-        if not self.generated and not self.parts():
+        if not self.generated and not parts_of(self):
             raise ValueError("give train, dev, test or all")
-        if twice := self.divided() & self.parts().keys():
+        if twice := self.divided() & parts_of(self).keys():
             raise ValueError(f"{min(twice)} is given, and `split` also takes it from `all`")
         return self
-
-    def parts(self) -> dict[str, Part]:
-        return {name: part for name in (*SPLITS, "all") if (part := getattr(self, name))}
 
     def sizes(self) -> dict[str, int]:
         """The sentences to generate, by split."""
@@ -129,11 +120,11 @@ class Splits(Layout):
 
     def divided(self) -> set[str]:
         """The splits that come from `all`."""
-        return set((self.split or Shares()).by_split()) if self.all else set()
+        return set(shares_by_split(self.split or Shares())) if self.all else set()
 
     def names(self) -> set[str]:
         """The splits that the job will write."""
-        names = (self.parts().keys() - {"all"}) | self.divided() | self.sizes().keys()
+        names = (parts_of(self).keys() - {"all"}) | self.divided() | self.sizes().keys()
         return names | {"dev"} if "train" in names else names
 
 
@@ -148,7 +139,7 @@ class TaskBase(Layout):
 
     @model_validator(mode="after")
     def _known_fields(self) -> Self:
-        parts = [part for splits in self.data.values() for part in splits.parts().values()]
+        parts = [part for splits in self.data.values() for part in parts_of(splits).values()]
         named = [name for part in parts for name in part.lines or {}]
         layouts: list[Layout] = [self, *self.data.values(), *parts]
         for layout in layouts:
@@ -160,24 +151,7 @@ class TaskBase(Layout):
 
     def for_language(self, language: str) -> Self:
         """The settings of one language's job. Its name stays out of them, and so of the hash."""
-        return self.model_copy(update={"data": {"language": self.data[language]}})
-
-    @property
-    def splits(self) -> Splits:
-        """Within a job, its language's data."""
-        return self.data["language"]
-
-    def layout(self, splits: Splits, part: Part) -> Layout:
-        """The layout in force for a part, with `label` moved into `columns`."""
-        values: dict[str, Any] = {}
-        for level in (self, splits, part):
-            given = {name: getattr(level, name) for name in Layout.model_fields}
-            for name, value in (given | {"columns": own_columns(level), "label": None}).items():
-                if isinstance(value, dict):
-                    values[name] = values.get(name, {}) | value
-                elif value is not None:
-                    values[name] = value
-        return Layout(**values)
+        return self.model_copy(update={"data": {OWN_LANGUAGE: self.data[language]}})
 
 
 class LabelledTask(TaskBase):
@@ -187,7 +161,3 @@ class LabelledTask(TaskBase):
     """Whether labels that differ only in case are one label. By default they are, except in
     the CoNLL-U columns `xpos`, `lemma` and `feats`. For short tags such as `PD` and `Pd` the
     choice has to be made."""
-
-
-def own_columns(layout: Layout) -> dict[str, Column]:
-    return (layout.columns or {}) | ({} if layout.label is None else {"label": layout.label})

@@ -1,16 +1,13 @@
 """The `tasks` section: labelled data, by language."""
 
-import re
-from collections.abc import Iterable
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
+from lexgraft.spec.splits import OWN_LANGUAGE, parts_of
 from lexgraft.study.schema.layout import Label
 from lexgraft.study.schema.probe_tasks import ProbeTask
 from lexgraft.study.schema.task_base import LabelledTask, TaskBase
-
-SPAN_TAG = re.compile(r"O|[BIES]-.+")
 
 
 class TaggingTask(LabelledTask):
@@ -29,17 +26,6 @@ class TaggingTask(LabelledTask):
         if self.metric and (self.metric == "label_f1") != (self.positive_label is not None):
             raise ValueError("`metric: label_f1` and `positive_label` go together")
         return self
-
-    def metric_for(self, labels: Iterable[str]) -> str:
-        """The metric in force, given the labels of the training data."""
-        return tagging_metric(self.metric, self.positive_label, labels)
-
-
-def tagging_metric(metric: str | None, positive_label: str | None, labels: Iterable[str]) -> str:
-    if positive_label is not None:
-        return "label_f1"
-    spans = all(SPAN_TAG.fullmatch(label) for label in labels)
-    return metric or ("span_f1" if spans else "accuracy")
 
 
 class ClassificationTask(LabelledTask):
@@ -75,7 +61,7 @@ class RetrievalTask(TaskBase):
     def _parallel(self) -> Self:
         whole = any(splits.all for splits in self.data.values())
         divided = [splits for splits in self.data.values() if whole or splits.train]
-        if len({(splits.split, *splits.parts()) for splits in divided}) > 1:
+        if len({(splits.split, *parts_of(splits)) for splits in divided}) > 1:
             raise ValueError("parallel data needs the same parts and `split` in every language")
         return self
 
@@ -83,7 +69,7 @@ class RetrievalTask(TaskBase):
         # A row that is blank in one language has to go in all, so each job sees the others.
         others = [data for name, data in sorted(self.data.items()) if name != language]
         numbered = {f"other{index}": data for index, data in enumerate(others)}
-        return self.model_copy(update={"data": {"language": self.data[language], **numbered}})
+        return self.model_copy(update={"data": {OWN_LANGUAGE: self.data[language], **numbered}})
 
 
 class MinimalPairsTask(TaskBase):

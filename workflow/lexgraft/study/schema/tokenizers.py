@@ -20,7 +20,3 @@ class TokenizerSettings(Settings):
     split_punctuation: bool = False
     """Make `word` split punctuation from words, as the other types always do. Leave it off for
     text that is already tokenised, such as the Penn Treebank."""
-
-    @property
-    def most_tokens(self) -> int:
-        return self.vocab_size or (32_000 if self.type == "word" else 8_000)

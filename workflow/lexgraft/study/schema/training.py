@@ -1,19 +1,13 @@
 """Settings of the training loop, shared by every stage that trains."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
 
+from lexgraft.spec.layers import layer_range
 from lexgraft.study.schema.base import Settings, Share, as_list
 
 NAMED_PARTS = ("encoder", "embeddings", "positions", "attention", "feed-forward", "norms")
-
-
-def layer_range(part: str) -> range | None:
-    """The layers, counted from 1, that `layer 2` or `layers 1-3` names."""
-    found = re.fullmatch(r"layers? ([1-9]\d*)(?:-(\d+))?", part)
-    return range(int(found[1]), int(found[2] or found[1]) + 1) if found else None
 
 
 def _known_parts(parts: list[str]) -> list[str]:
