@@ -128,7 +128,11 @@ def test_tables_bias_config_and_tokenizer_all_belong_to_l2(study, encoder):
     assert len(model.get_input_embeddings().weight) == size
     assert tokenizer.pad_token_id == model.config.pad_token_id == 1
     assert ours.logits(torch.zeros(1, 16)).shape == (1, size)
-    assert torch.equal(ours.output_table(), ours.table()) == (encoder != "gpt_neox")
+    untied = (ours.output_table() != ours.table()).any(1).nonzero()[:, 0].tolist()
+    if encoder == "gpt_neox":
+        assert len(untied) == size
+    else:
+        assert untied == [ours.vocabulary.special_ids["sep"]] * ours.encoder.body.causal
 
 
 @pytest.mark.parametrize("encoder", toys.FAMILIES)

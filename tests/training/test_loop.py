@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from lexgraft.corpora.special_tokens import SPECIAL_IDS
 from lexgraft.errors import UserError
 from lexgraft.models.dropout import set_dropout
 from lexgraft.models.parts import freeze
@@ -79,8 +80,8 @@ def test_frozen_parts_and_special_rows_stay_bit_identical(run, make_model):
     before, table = weights(model.encoder), model.table().detach()
     run(model, weight_decay=0.1)
     torch.testing.assert_close(weights(model.encoder), before, rtol=0, atol=0)
-    assert torch.equal(model.table()[:5], table[:5])
-    assert (model.table()[5:] != table[5:]).any(1).all()
+    unmoved = (model.table() == table).all(1).nonzero()[:, 0].tolist()
+    assert unmoved == [token for role, token in SPECIAL_IDS.items() if role != "unk"]
 
 
 def test_a_frozen_weight_that_moves_fails_the_job(run, make_model):

@@ -5,6 +5,7 @@ import math
 import pytest
 import torch
 
+from lexgraft.corpora.special_tokens import SPECIAL_IDS
 from lexgraft.models.checkpoint import load_model
 from lexgraft.study.manifest import read_manifest
 from running import run_study
@@ -63,6 +64,18 @@ def test_a_lexicon_learns_and_a_pretrained_encoder_helps_it(study):
     learned = score(study, "perplexity", encoder="plain", embeddings="frozen").value
     assert learned < 0.8 * score(study, "perplexity", embeddings="untrained").value
     assert learned < score(study, "perplexity", encoder="random", embeddings="frozen").value
+
+
+def test_a_lexicon_learns_to_predict_the_end_and_leaves_heads_the_row_that_they_read(study):
+    encoder = study.artifact("pretrain", encoder="plain")
+    lexicon = study.artifact("embed", encoder="plain", embeddings="frozen")
+    start = study.artifact("embed", embeddings="untrained")
+    own, graft, untrained = (
+        load_model({"encoder": encoder, "lexicon": folder}) for folder in (encoder, lexicon, start)
+    )
+    end = SPECIAL_IDS["sep"]
+    assert torch.equal(graft.table()[end], own.table()[end])
+    assert not torch.equal(graft.output_table()[end], untrained.output_table()[end])
 
 
 def test_a_frozen_lstm_takes_a_lexicon_and_probes(study):

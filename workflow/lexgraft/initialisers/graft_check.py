@@ -33,7 +33,7 @@ def graft_check(
 
     Empty where there is too little to go by.
     """
-    if len(old.lexicon.rows) == len(old.lexicon.special_ids):
+    if len(old.lexicon.rows) == len(old.vocabulary.special_ids):
         return {}
     old, new = old.to(device.place), new.to(device.place).eval()
     own = gloss_fit(old, old, old_corpus, device) if old_corpus else PUBLISHED_FIT

@@ -7,6 +7,7 @@ import torch
 from safetensors.numpy import load_file
 
 from lexgraft.corpora.readers.dictionary import read_dictionary
+from lexgraft.corpora.token_ids import read_counts
 from lexgraft.errors import UserError
 from lexgraft.initialisers.aligned import aligned
 from lexgraft.initialisers.mixtures import Mixture, copies, is_known, laid_over
@@ -33,6 +34,7 @@ def start_rows(work: Work, settings: Initialiser, original: Model, lexicon: Lexi
         return
     if settings.init == "mapped":
         set_static_rows(lexicon, WordVectors.load(work.inputs["alignment"]))
+        original.lend_special_rows(lexicon, ["cls", "sep"])
         return
     weights = _mixture(work, settings, lexicon, original.lexicon)
     known = torch.from_numpy(is_known(weights))
@@ -41,7 +43,16 @@ def start_rows(work: Work, settings: Initialiser, original: Model, lexicon: Lexi
         if rows is not None:
             rows.copy_(table.mean(0) + SPREAD * table.std(0) * torch.randn_like(rows))
             rows[known] = torch.from_numpy(weights @ table.detach().numpy()).float()[known]
+    original.lend_special_rows(lexicon, ["cls", "sep"])
+    if _has_read_unknown_tokens(work, original):
+        original.lend_special_rows(lexicon, ["unk"])
     work.facts["started_tokens"] = int(known.sum())
+
+
+def _has_read_unknown_tokens(work: Work, original: Model) -> bool:
+    """If not, their row was trained never to be predicted, which is the worst of starts."""
+    corpus = work.inputs.get("own_corpus")
+    return corpus is None or bool(read_counts(corpus)[original.vocabulary.special_ids["unk"]])
 
 
 def _mixture(work: Work, settings: Initialiser, new: Lexicon, old: Lexicon) -> Mixture:

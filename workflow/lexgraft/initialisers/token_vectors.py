@@ -31,7 +31,8 @@ class TokenVectors:
     """[token, word]: 1 where the token is the whole word."""
 
 
-def token_vectors(words: WordVectors, lexicon: Lexicon) -> TokenVectors:
+def token_vectors(words: WordVectors, lexicon: Lexicon, unknown: bool = False) -> TokenVectors:
+    """With `unknown`, that token too gets the vector of the words that it stands for."""
     vocabulary, size = lexicon.vocabulary, len(lexicon.rows)
     pieces = list(word_pieces(vocabulary, words.words).values())
     lengths = np.array([len(ids) for ids in pieces])
@@ -39,6 +40,7 @@ def token_vectors(words: WordVectors, lexicon: Lexicon) -> TokenVectors:
     word = np.repeat(np.arange(len(pieces)), lengths)
     starts, ends = np.diff(word, prepend=-1) > 0, np.diff(word, append=len(pieces)) > 0
     ordinary = ~np.isin(tokens, list(vocabulary.special_ids.values()))
+    ordinary |= unknown & (tokens == vocabulary.special_ids["unk"])
 
     def where(kept: np.ndarray) -> sparse.csr_array:
         kept = kept & ordinary
@@ -57,7 +59,7 @@ def token_vectors(words: WordVectors, lexicon: Lexicon) -> TokenVectors:
 @torch.no_grad()
 def set_static_rows(lexicon: Lexicon, words: WordVectors) -> None:
     """Each row becomes its token's place in a word, then the leading dimensions of its vector."""
-    tokens, width = token_vectors(words, lexicon), lexicon.rows.shape[1]
+    tokens, width = token_vectors(words, lexicon, unknown=True), lexicon.rows.shape[1]
     places = PLACE_WEIGHT * (1 - tokens.traits[:, :2])
     rows = np.column_stack([places, unit(tokens.vectors[:, : width - 2])])
     known = torch.from_numpy(tokens.counts > 0)

@@ -25,7 +25,14 @@ class PrivateLexicon(Lexicon):
         if base.characters:
             raise UserError("`tag` and `private` need a table of rows, which `elmo` has not.")
         names = list(dict.fromkeys([*base.own_names, *private]))
-        super().__init__(base.vocabulary, encoder, size=len(base.rows), own_weights=names)
+        super().__init__(
+            base.vocabulary,
+            encoder,
+            size=len(base.rows),
+            own_weights=names,
+            owns_unknown=base.owns_unknown,
+            owns_end=base.owns_end,
+        )
         self.rows, self.output_rows, self.bias = base.rows, base.output_rows, base.bias
         self.adapters = base.adapters
         for name, weight in self.own_weights.items():

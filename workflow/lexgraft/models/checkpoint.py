@@ -52,6 +52,8 @@ def load_encoder(folder: Path) -> Encoder:
 
 def load_lexicon(folder: Path, encoder: Encoder) -> Lexicon:
     description = read_description(folder, "lexicon")
+    # A lexicon that does not say so was trained with the encoder's row for the unknown token.
+    description.setdefault("owns_unknown", False)
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     lexicon = Lexicon(Vocabulary(tokenizer, description.pop("special_ids")), encoder, **description)
     load_weights(lexicon, folder, "lexicon")

@@ -10,7 +10,7 @@ from lexgraft.models.body import Body, build_body
 
 
 class Encoder(nn.Module):
-    """A body, the special tokens' rows, and what its pretraining objectives put on top."""
+    """A body, the rows that frame a text, and what its pretraining objectives put on top."""
 
     def __init__(
         self,

@@ -20,10 +20,16 @@ START_DEVIATION = 0.02
 
 
 class Lexicon(nn.Module):
-    """Token rows and output bias. The special tokens' rows are read from the encoder instead."""
+    """Token rows and output bias.
+
+    The special tokens that frame, pad or mask a text are read through the encoder's rows, on which
+    a head depends. The unknown token stands for words of this language, so its row is kept here.
+    With `owns_end`, so is the row that predicts a sentence's end, which no head reads.
+    """
 
     slots: Tensor
-    special_ids: Tensor
+    shared_inputs: Tensor
+    shared_outputs: Tensor
 
     def __init__(
         self,
@@ -34,6 +40,8 @@ class Lexicon(nn.Module):
         own_weights: Sequence[str] = (),
         adapters: int | None = None,
         characters: bool = False,
+        owns_unknown: bool = True,
+        owns_end: bool = False,
     ) -> None:
         super().__init__()
         self.vocabulary = vocabulary
@@ -51,15 +59,27 @@ class Lexicon(nn.Module):
         if characters:
             # Such rows are never trained. They are saved for the stages that read a table.
             self.register_state_dict_pre_hook(lambda own, *_: own.characters.write_rows(own.rows))
+        self.owns_unknown, self.owns_end = owns_unknown, owns_end
         slots = torch.full((shape[0],), -1)
         for role, token in vocabulary.special_ids.items():
-            slots[token] = encoder.special_slots[role]
+            if not (role == "unk" and owns_unknown):
+                slots[token] = encoder.special_slots[role]
+        shared = slots >= 0
         self.register_buffer("slots", slots, persistent=False)
-        self.register_buffer("special_ids", (slots >= 0).nonzero()[:, 0], persistent=False)
+        self.register_buffer("shared_inputs", shared.nonzero()[:, 0], persistent=False)
+        if owns_end:
+            # Read backwards, a sentence ends with its start.
+            ends = ("sep", "cls") if encoder.body.two_way else ("sep",)
+            shared[[vocabulary.special_ids[role] for role in ends]] = False
+        self.register_buffer("shared_outputs", shared.nonzero()[:, 0], persistent=False)
 
     @property
     def own_weights(self) -> dict[str, Tensor]:
         return dict(zip(self.own_names, self.own, strict=True))
+
+    @property
+    def predicting_rows(self) -> Tensor:
+        return self.rows if self.output_rows is None else self.output_rows
 
     def embed(self, ids: Tensor, specials: Tensor) -> Tensor:
         slots = self.slots[ids]
@@ -67,8 +87,14 @@ class Lexicon(nn.Module):
         rows = self.characters(ids) if self.characters else functional.embedding(ids, self.rows)
         return torch.where(slots[..., None] >= 0, special, rows)
 
-    def with_specials(self, rows: Tensor, specials: Tensor) -> Tensor:
-        return rows.index_copy(0, self.special_ids, specials[self.slots[self.special_ids]])
+    def input_table(self, specials: Tensor) -> Tensor:
+        return self._with_specials(self.rows, self.shared_inputs, specials)
+
+    def output_table(self, specials: Tensor) -> Tensor:
+        return self._with_specials(self.predicting_rows, self.shared_outputs, specials)
+
+    def _with_specials(self, rows: Tensor, ids: Tensor, specials: Tensor) -> Tensor:
+        return rows.index_copy(0, ids, specials[self.slots[ids]])
 
     @torch.no_grad()
     def draw_rows(self) -> None:
@@ -90,6 +116,8 @@ class Lexicon(nn.Module):
             "own_weights": self.own_names,
             "adapters": self.adapters.bottleneck if self.adapters else None,
             "characters": self.characters is not None,
+            "owns_unknown": self.owns_unknown,
+            "owns_end": self.owns_end,
         }
 
 

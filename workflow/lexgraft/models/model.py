@@ -1,5 +1,6 @@
 """An encoder reading one language through a lexicon."""
 
+from collections.abc import Collection
 from contextlib import ExitStack
 from typing import Any
 
@@ -30,13 +31,19 @@ class Model(nn.Module):
         return self.encoder.body.max_length
 
     def table(self) -> Tensor:
-        return self.lexicon.with_specials(self.lexicon.rows, self.encoder.specials)
+        return self.lexicon.input_table(self.encoder.specials)
 
     def output_table(self) -> Tensor:
-        rows, specials = self.lexicon.output_rows, self.encoder.output_specials
-        if rows is None or specials is None:
-            return self.table()
-        return self.lexicon.with_specials(rows, specials)
+        specials = self.encoder.output_specials
+        return self.lexicon.output_table(self.encoder.specials if specials is None else specials)
+
+    @torch.no_grad()
+    def lend_special_rows(self, lexicon: Lexicon, roles: Collection[str]) -> None:
+        """Start another lexicon's rows of these special tokens as they are in this model."""
+        ours = [self.vocabulary.special_ids[role] for role in roles]
+        theirs = [lexicon.vocabulary.special_ids[role] for role in roles]
+        lexicon.rows[theirs] = self.table()[ours]
+        lexicon.predicting_rows[theirs] = self.output_table()[ours]
 
     def hidden(self, ids: Tensor, *layout: Tensor | None) -> Tensor:
         """`layout` is a body's `mask`, `types` and `steps`, or the first of them."""

@@ -24,7 +24,8 @@ def reading_all(model: Model, words: Iterable[str]) -> Model:
         for token, _ in tokenizer.pre_tokenizer.pre_tokenize_str(normalised):
             table.setdefault(token, len(table))
     vocabulary = Vocabulary(Tokenizer.from_str(json.dumps(described)), model.vocabulary.special_ids)
-    lexicon = Lexicon(vocabulary, model.encoder, characters=True)
+    owns_unknown = model.lexicon.owns_unknown
+    lexicon = Lexicon(vocabulary, model.encoder, characters=True, owns_unknown=owns_unknown)
     assert lexicon.characters is not None
     lexicon.characters.load_state_dict(characters.state_dict())
     return Model(model.encoder, lexicon.to(model.lexicon.rows.device)).eval()

@@ -65,10 +65,13 @@ def _new_source(work: Work, settings: EmbedSettings, original: Model) -> Source:
         size=len(original.lexicon.rows) if keeps else None,
         own_weights=body_weights(encoder, settings.own),
         adapters=settings.adapters,
+        # An encoder that trains learns the sentence end itself.
+        owns_end=encoder.body.causal and "encoder" in settings.freeze,
     )
     source = Source(Model(encoder, lexicon), corpus)
     if keeps:
         lexicon.load_state_dict(original.lexicon.state_dict(), strict=False)
+        original.lend_special_rows(lexicon, vocabulary.special_ids)
     else:
         start_rows(work, settings, original, lexicon)
         lexicon.start_bias(source.target_counts())
