@@ -15,6 +15,8 @@ show-failed-logs: true
 # default-resources:
 #   slurm_account: my-account
 #   slurm_partition: gpu
+#   cpu_slurm_partition: cpu  # for the jobs that need no GPU
+#   gpu_model: a100
 
 # On a cluster without GPUs:
 # resources:

@@ -8,7 +8,7 @@ import pytest
 from lexgraft.running.gpus import holding_gpus, visible_gpus
 from lexgraft.running.resources import Machine, flops_by_wave, requests
 from lexgraft.study.job import Cost, Job
-from workflow.projects import is_alive, wait_until
+from workflow.projects import Project, is_alive, wait_until
 
 ONE_GPU = {"cost": {"gpus": 1}}
 
@@ -26,6 +26,7 @@ def test_each_job_holds_its_own_gpu_across_runs_and_a_kill_frees_it(toy):
     logs = toy.folder / "results/other/jobs/pretrain"
     wait_until(lambda: any("waiting for 1 of" in log.read_text() for log in logs.glob("*.log")))
     assert len(toy.starts()) == 2
+    assert len(list(toy.folder.glob("results/toy/jobs/pretrain/*.log"))) == 2
 
     first.kill()
     os.kill(running[1]["pid"], signal.SIGKILL)
@@ -66,6 +67,35 @@ def test_jobs_keep_to_their_threads_and_stay_offline(toy):
     assert {start["HF_HUB_OFFLINE"] for start in toy.starts()} == {"1"}
 
 
+def test_a_limit_on_local_jobs_is_no_cluster(toy):
+    toy.plan(large={"cost": {"flops": 1e18, "parameters": 10**8, "gpus": 1}})
+    toy.finish(toy.start("--cores", 16, "--jobs", 4))
+    assert [start["OMP_NUM_THREADS"] for start in toy.starts()] == ["16"]
+
+
+def test_a_granted_gpu_that_is_not_there_stops_the_job(toy):
+    toy.plan(a=ONE_GPU)
+    assert "`--resources gpu=0`" in toy.snakemake("--resources", "gpu=1", succeeds=False)
+    assert not toy.starts()
+
+
+def test_a_gpu_that_torch_cannot_use_stops_training_and_the_remedy_works(tmp_path):
+    project = Project(tmp_path / "project")
+    project.copy_checkout()
+    language = {"generator": "zipf", "vocab_size": 20, "sentences": 50}
+    encoder = {"language": "l1", "layers": 1, "width": 16, "tokens": 300}
+    project.configure(
+        {"study": "s", "seeds": [0], "languages": {"l1": language}, "encoders": {"e": encoder}}
+    )
+    # No machine has this card, so the test also holds where there are real ones.
+    project.env["CUDA_VISIBLE_DEVICES"] = "99"
+    text = project.snakemake("--until", "pretrain", succeeds=False)
+    assert "cannot use the GPU" in text and "Install the wheel" in text and "gpu=0" in text
+    assert "Traceback" not in text and not list(project.store.glob("pretrain/*"))
+    project.snakemake("--until", "pretrain", "--resources", "gpu=0")
+    assert list(project.store.glob("pretrain/*"))
+
+
 def test_ranks_die_with_their_job_and_only_the_first_is_published(toy):
     toy.plan(a={"cost": {"gpus": 2}})
     toy.tell("hold", "a")
@@ -102,6 +132,10 @@ LARGE = Cost(flops=1e18, parameters=10**8, gpus=1)
 )
 def test_threads_follow_the_cost_and_the_width_of_the_study(costs, cores, threads):
     assert [request["threads"] for request in asked(costs, Machine(cores, 0))] == threads
+
+
+def test_the_few_jobs_that_may_run_at_once_share_all_cores():
+    assert {request["threads"] for request in asked([SMALL] * 15, Machine(16, 0, 4))} == {4}
 
 
 def test_cluster_requests_grow_with_the_job_and_with_a_retry():

@@ -80,6 +80,19 @@ def test_a_failure_on_a_node_shows_its_cause_and_a_cluster_needs_no_gpus(toy):
     assert "TresPerJob" not in fields(start["slurm"])
 
 
+def test_gpus_by_gres_and_a_partition_for_the_jobs_that_need_none(toy):
+    toy.plan(a={"cost": {"gpus": 2}}, b={})
+    defaults = ("gres=gpu:dummy:1", "slurm_partition=main", "cpu_slurm_partition=cpu")
+    toy.finish(toy.start(*SUBMIT, *POLL, "--retries", 0, "--default-resources", *defaults))
+    starts = {start["key"]: start for start in toy.starts()}
+    assert [starts[key]["CUDA_VISIBLE_DEVICES"] for key in "ab"] == ["0,1", ""]
+    with_gpus, without = (fields(starts[key]["slurm"]) for key in "ab")
+    assert (with_gpus["Partition"], with_gpus["TresPerNode"]) == ("main", "gres:gpu:dummy:2")
+    assert "TresPerJob" not in with_gpus
+    assert without["Partition"] == "cpu"
+    assert not {"TresPerJob", "TresPerNode"} & without.keys()
+
+
 def test_a_job_with_two_gpus_is_one_task_with_a_rank_for_each(toy):
     toy.plan(a={"cost": {"gpus": 2}})
     toy.finish(toy.start(*SUBMIT, *POLL, "--retries", 0))

@@ -63,3 +63,6 @@ use rule corpus as probe with:
     wildcard_constraints:
         stage="probe",
     priority: 1
+
+
+schedule.fit_resources()

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
+from lexgraft.errors import UserError
 from lexgraft.running.locks import try_lock
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,11 @@ def visible_gpus() -> list[str]:
 def holding_gpus(wanted: int, jobs_per_gpu: int) -> Iterator[list[str]]:
     """Wait for `wanted` GPUs, or for all if there are fewer, and hold them."""
     gpus = visible_gpus()
+    if wanted and not gpus:
+        raise UserError(
+            "This job was granted a GPU, but neither CUDA_VISIBLE_DEVICES nor `nvidia-smi` shows "
+            "one here. Run where there is one, or stay on the CPU with `--resources gpu=0`."
+        )
     wanted = min(wanted, len(gpus))
     held: dict[str, BaseFileLock] = {}
     for attempt in count():

@@ -72,10 +72,11 @@ def describe_failure(error: Exception) -> str:
 
 
 def compute(frozen_file: Path, threads: int) -> None:
-    """Run the job's script on its own GPUs, or on the CPU if there are none."""
+    """Run the job's script on its own GPUs, or on the CPU if it was granted none."""
     job = read_json(frozen_file)
     with holding_gpus(min(job["gpus"], job["gpu"]), job["jobs_per_gpu"]) as gpus:
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(gpus)
+        os.environ["LEXGRAFT_GRANTED_GPUS"] = str(len(gpus))
         ranks = len(gpus) or job["gpus"]
         if ranks > 1:
             _launch_ranks(frozen_file, ranks, max(1, threads // ranks))

@@ -22,6 +22,8 @@ class Machine:
     """None on a cluster, where jobs do not compete for this machine's cores."""
     gpu_slots: int | None
     """How many one-GPU jobs can run at once. None if that is up to a cluster."""
+    most_jobs: int | None = None
+    """How many jobs may run at once on these cores."""
 
 
 def flops_by_wave(jobs: Iterable[Job]) -> Counter[int]:
@@ -34,7 +36,8 @@ def flops_by_wave(jobs: Iterable[Job]) -> Counter[int]:
 def requests(job: Job, machine: Machine, waves: Counter[int], attempt: int = 1) -> dict[str, int]:
     """Depends on the whole study, not on what is left of it: a resumed job keeps its threads."""
     cost = job.cost
-    if cost.gpus and machine.gpu_slots != 0:
+    gpus = 0 if machine.gpu_slots == 0 else cost.gpus
+    if gpus:
         threads = cost.gpus * _threads_per_gpu(machine)
         # A small model cannot fill a GPU.
         rate = cost.gpus * min(max(cost.parameters * 3e5, 2e11), FLOPS_PER_GPU)
@@ -47,7 +50,7 @@ def requests(job: Job, machine: Machine, waves: Counter[int], attempt: int = 1) 
         "threads": threads,
         "mem_mb": math.ceil(margin * _bytes(cost) / 1e6),
         "runtime": min(math.ceil(margin * (15 + 1.5 * cost.flops / rate / 60)), LONGEST_MINUTES),
-        "gpu": cost.gpus,
+        "gpu": gpus,
     }
 
 
@@ -64,6 +67,8 @@ def _cpu_threads(cost: Cost, machine: Machine, wave_flops: int) -> int:
         share = float(MOST_CLUSTER_THREADS)
     else:
         share = machine.cores * cost.flops / max(wave_flops, 1) + 0.25
+        if machine.most_jobs:
+            share = max(share, machine.cores / machine.most_jobs)
     return max(1, cost.gpus, int(min(useful, share)))
 
 

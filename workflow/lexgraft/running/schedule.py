@@ -17,13 +17,12 @@ from typing import Any
 from snakemake.io import ancient
 
 from lexgraft.errors import UserError
+from lexgraft.running.allocation import Allocation, granted
 from lexgraft.running.frozen import freeze
-from lexgraft.running.gpus import visible_gpus
 from lexgraft.running.locks import wait_for_lock
 from lexgraft.running.planned import plan_config
 from lexgraft.running.progress import describe_progress, unfinished_jobs
 from lexgraft.running.references import record_run
-from lexgraft.running.resources import Machine, flops_by_wave, requests
 from lexgraft.running.snapshot import read_code, write_code
 from lexgraft.study.fetching import fetch
 from lexgraft.study.job import Job
@@ -76,6 +75,9 @@ class QueuedJob:
     def request(self, name: str) -> Callable[..., int]:
         return lambda wildcards: read_json(Path(job_file(".json").format(**wildcards)))[name]
 
+    def fit_resources(self) -> None:
+        """The job was submitted with its resources fitted."""
+
 
 class Schedule:
     def __init__(self, workflow: Any) -> None:
@@ -86,8 +88,7 @@ class Schedule:
         )
         self.jobs = self.planned.plan.jobs
         self.folder, self.stamp = self.planned.folder, self.planned.stamp
-        self.waves = flops_by_wave(self.jobs.values())
-        self.machine = _machine(workflow, self.planned.study.jobs_per_gpu)
+        self.allocation = Allocation(workflow, self.jobs.values(), self.planned.study.jobs_per_gpu)
         self._set_markers()
 
     def inputs(self) -> Callable[..., list[str]]:
@@ -98,9 +99,14 @@ class Schedule:
 
     def request(self, name: str) -> Callable[..., int]:
         def amount(wildcards: Any, attempt: int) -> int:
-            return requests(self._job(wildcards), self.machine, self.waves, attempt)[name]
+            return self.allocation.requests(self._job(wildcards), attempt)[name]
 
         return _with_signature(amount)
+
+    def fit_resources(self) -> None:
+        for rule in self.workflow.rules:
+            if rule.name in STAGES:
+                self.allocation.fit_to_jobs(rule)
 
     def start(self) -> None:
         """Snakemake calls this before the first job, and never in a dry run."""
@@ -173,10 +179,9 @@ class Schedule:
             self.stamp.unlink(missing_ok=True)
 
     def _freeze(self, job: Job, rule_job: Any) -> None:
-        granted = {name: rule_job.resources.get(name) for name in ("mem_mb", "runtime", "gpu")}
         path = Path(self._marker(job)).with_suffix(".json")
         jobs_per_gpu = self.planned.study.jobs_per_gpu
-        freeze(job, self.planned.store, path, jobs_per_gpu, threads=rule_job.threads, **granted)
+        freeze(job, self.planned.store, path, jobs_per_gpu, **granted(rule_job))
 
     def _forced(self, scheduled: dict[str, Any]) -> set[str]:
         """The jobs that the command line forces, and the scheduled jobs that follow from them."""
@@ -226,13 +231,3 @@ def _take_configfile(workflow: Any) -> Path:
         return given[0]
     here = Path("config.yaml")
     return here if here.exists() else Path(workflow.main_snakefile).with_name(here.name)
-
-
-def _machine(workflow: Any, jobs_per_gpu: int) -> Machine:
-    limit = workflow.global_resources.get("gpu").value
-    if workflow.resource_settings.nodes is not None:
-        return Machine(cores=None, gpu_slots=limit)
-    if limit is None and (limit := len(visible_gpus()) * jobs_per_gpu):
-        # So that a job waiting for a GPU does not sit on cores.
-        workflow.register_resource("gpu", limit)
-    return Machine(cores=workflow.resource_settings.cores or 1, gpu_slots=limit)

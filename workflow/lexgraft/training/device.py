@@ -22,13 +22,15 @@ class Device:
 
     @classmethod
     def detect(cls) -> "Device":
-        """The GPU if there is one, and bf16 if the hardware multiplies in it."""
-        if torch.cuda.is_available():
+        """The CUDA GPU if there is one, and bf16 if the hardware multiplies in it."""
+        if torch.cuda.is_available() or int(os.environ.get("LEXGRAFT_GRANTED_GPUS", 0)):
             place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-            torch.cuda.set_device(place)
+            _start_gpu(place)
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             # By default cuDNN rounds the fp32 of LSTMs and convolutions to ten bits.
             torch.backends.cudnn.allow_tf32 = False
+            # cuDNN's attention plans anew for each shape, and few batches share theirs.
+            torch.backends.cuda.enable_cudnn_sdp(False)
         else:
             place = torch.device("cpu")
             abilities = torch.cpu.get_capabilities()
@@ -68,6 +70,22 @@ class Device:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.bf16)
 
 
+def _start_gpu(place: torch.device) -> None:
+    """A card that the wheel has no kernels for is listed as usable, so a product is tried."""
+    try:
+        torch.cuda.init()
+        torch.cuda.set_device(place)
+        ones = torch.ones(2, 2, device=place)
+        (ones @ ones).sum().item()
+    except (AssertionError, RuntimeError) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise UserError(
+            f"PyTorch {torch.__version__} cannot use the GPU: {cause}. Install the wheel that fits "
+            "the card and its driver (https://pytorch.org/get-started/locally/), or stay on the "
+            "CPU: with `snakemake --resources gpu=0`, or elsewhere an empty CUDA_VISIBLE_DEVICES."
+        ) from error
+
+
 def override(variable: str, first: str, second: str) -> str | None:
     """Which of the two the environment asks for, if either."""
     choice = os.environ.get(variable) or None
@@ -79,11 +97,12 @@ def override(variable: str, first: str, second: str) -> str | None:
 @contextmanager
 def borrowed_device() -> Iterator[Device]:
     """In a user's process, where our choice of products would make some of torch's calls fail."""
-    before = _CPU_PRODUCTS.fp32_precision
+    before, cudnn_attention = _CPU_PRODUCTS.fp32_precision, torch.backends.cuda.cudnn_sdp_enabled()
     try:
         yield Device.detect()
     finally:
         _CPU_PRODUCTS.fp32_precision = before
+        torch.backends.cuda.enable_cudnn_sdp(cudnn_attention)
 
 
 def _multiply_fp32_in_onednn() -> None:

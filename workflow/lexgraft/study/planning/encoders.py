@@ -54,6 +54,8 @@ def _trained(
     labels = labels | {"objective": encoder.objective, "l1": languages}
     if not encoder.tokens:
         labels["random_encoder"] = True
+    # Without a language, there is nothing to train or score.
+    gpus = encoder.devices if languages else 0
     for group in groups:
         own = labels | inherited(*group)
         scored = {"language": "+".join(languages) or None}
@@ -68,7 +70,7 @@ def _trained(
             labels=own | scored | {"test_set": "+".join(ids.job.digest for ids in group)},
             seed=seed,
             inputs=inputs,
-            cost=replace(shape, vocab_size=0).cost(encoder.tokens, vocab_size, encoder.devices),
+            cost=replace(shape, vocab_size=0).cost(encoder.tokens, vocab_size, gpus),
         )
         disjoint = encoder.vocabulary == "disjoint"
         read = languages[:1] if disjoint else languages
