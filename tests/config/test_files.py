@@ -129,13 +129,13 @@ def test_a_file_written_this_instant_is_not_remembered(data, resolve, tmp_path, 
     (data / "a.txt").write_bytes(b"one")
     monkeypatch.setattr(checksums.time, "time", lambda: (data / "a.txt").stat().st_ctime)
     resolve("a.txt")
-    assert not (tmp_path / "store" / "checksums.json").exists()
+    assert not (tmp_path / "store" / ".checksums" / "data.json").exists()
 
 
 def test_a_damaged_memo_is_ignored(data, resolve, tmp_path, reads):
     (data / "a.txt").write_bytes(b"one")
     before = resolve("a.txt")
-    (tmp_path / "store" / "checksums.json").write_text('{"cut off')
+    (tmp_path / "store" / ".checksums" / "data.json").write_text('{"cut off')
     assert resolve("a.txt") == before
 
 

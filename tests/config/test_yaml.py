@@ -4,6 +4,7 @@ import pytest
 
 from lexgraft.errors import UserError
 from lexgraft.study.loading import load_study
+from lexgraft.study.planner import plan_study
 from lexgraft.study.yaml_files import read_yaml
 
 CONFIG = """\
@@ -76,3 +77,54 @@ def test_overrides_replace_single_values():
     assert study.seeds == [3]
     assert study.encoders["on"].variants[0].settings.tokens == 5000
     assert study.encoders["01"].variants[0].settings.tokens == 2_000_000
+
+
+def aliases(count, value):
+    return "a0: &a0 1\n" + "".join(
+        f"a{n + 1}: &a{n + 1} {value.replace('*', f'*a{n}')}\n" for n in range(count)
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a: 1\nb: " + "[" * 500 + "]" * 500, "line 2: .* nested over 50 deep"),
+        ("a: 1\nb: " + "{c: " * 500 + "1" + "}" * 500, "line 2: .* nested over 50 deep"),
+        ("".join(" " * level + "a:\n" for level in range(500)), "line 51: .* nested over 50 deep"),
+        (aliases(500, "[*]"), "line 51: .* nested over 50 deep"),
+        (aliases(40, "[*, *]"), "line 20: .* over 1,000,000 values"),
+        ("a: 1\nb: &b [1, *b]\n", "line 2: this value contains itself"),
+    ],
+    ids=["lists", "mappings", "blocks", "a chain of aliases", "doubling aliases", "a cycle"],
+)
+def test_yaml_without_a_sensible_end_is_refused(content, message):
+    with pytest.raises(UserError, match=rf"^study\.yaml, {message}"):
+        load_study(written(content))
+
+
+def test_the_deepest_yaml_that_is_read_can_be_planned():
+    Path("gen.py").write_text("")
+    options = "{a: " * 47 + "1" + "}" * 47
+    language = (
+        f"{{generator: custom, file: gen.py, function: f, vocab_size: 9, options: {options}}}"
+    )
+    assert plan_study(load_study(written(f"study: s\nlanguages: {{g: {language}}}"))).jobs
+
+
+def test_a_generator_and_a_catalogue_are_found_beside_the_config(tmp_path):
+    def found():
+        study = load_study(Path("project/study.yaml"), {"data_dir": "data"})
+        return study.languages["g"].variants[0].settings.file.path
+
+    for folder in ("project", "data"):
+        Path(folder).mkdir()
+    Path("project/pins.yaml").write_text("[]")
+    Path("project/study.yaml").write_text(
+        "study: s\nsources: pins.yaml\n"
+        "languages: {g: {generator: custom, file: gen.py, function: f, vocab_size: 9}}"
+    )
+    with pytest.raises(UserError, match=r"languages\.g\.file: there is no file"):
+        found()
+    for folder in (".", "project", "data"):
+        Path(folder, "gen.py").write_text(f"# {folder}")
+        assert found() == (tmp_path / folder / "gen.py").resolve()

@@ -74,4 +74,4 @@ def test_prune_deletes_only_when_told_and_only_what_no_study_needs(toy):
     assert "old" in stored()
     toy.lexgraft("prune", "--delete", "--forget", "other")
     assert stored() == {"borrowed", "kept", "new"}
-    assert (toy.store / "checksums.json").exists()
+    assert (toy.store / ".checksums" / "data.json").exists()

@@ -1,11 +1,22 @@
 import ast
+import importlib
 import itertools
 import re
+from functools import cache, cached_property
+from inspect import isfunction, ismodule
+from typing import get_origin
 
 import pytest
+from pydantic import BaseModel
 
 from lexgraft.study.fingerprint import PACKAGE, code_fingerprint, module_digests
+from lexgraft.study.loading import load_study, parse_study
+from lexgraft.study.planner import plan_study
+from lexgraft.study.schema.base import is_model
+from workflow.projects import CHECKOUT
+from workflow.studies import tiny_study
 
+DEFAULT_OF_A_FIELD = r"model_fields.*default$"
 FILES = {
     "__init__.py": "",
     "stages/train.py": (
@@ -85,3 +96,103 @@ def test_nothing_that_a_script_uses_hides_an_import():
 def test_no_edit_to_probing_or_reporting_retrains_a_model(script):
     used = module_digests(script)
     assert not [name for name in used if name.startswith(("probing/", "reporting/"))]
+
+
+@cache
+def schema_models():
+    paths = PACKAGE.glob("study/schema/*.py")
+    modules = [importlib.import_module(f"lexgraft.study.schema.{path.stem}") for path in paths]
+    found = {value for module in modules for value in vars(module).values() if is_model(value)}
+    return found - {BaseModel}
+
+
+@cache
+def schema_logic():
+    """The models' properties and class constants, and their methods with numbers of arguments."""
+    logic = {name for model in schema_models() for name in model.__class_vars__}
+    for name, member in [item for model in schema_models() for item in vars(model).items()]:
+        if isinstance(member, property | cached_property):
+            logic.add(name)
+        elif name[0] != "_" and isfunction(member := getattr(member, "__func__", member)):
+            logic |= {(name, count) for count in range(member.__code__.co_argcount)}
+    return logic
+
+
+def unhashed_logic(source):
+    """What this code takes from `study/` other than the declarations of settings."""
+    nodes, taken = list(ast.walk(ast.parse(source))), {}
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and re.match(r"lexgraft(\.study|$)", node.module or ""):
+            for alias in node.names:
+                module = __import__(node.module, fromlist=[alias.name])
+                taken[alias.asname or alias.name] = getattr(module, alias.name)
+        elif isinstance(node, ast.Import | ast.ImportFrom) and re.search(
+            r"\.study\b", ast.unparse(node)
+        ):
+            yield ast.unparse(node)
+    modules = {name: taken.pop(name) for name in [*taken] if ismodule(taken[name])}
+    for node in (node for node in nodes if isinstance(node, ast.Attribute)):
+        if module := modules.get(getattr(node.value, "id", None)):
+            taken[ast.unparse(node)] = getattr(module, node.attr)
+        elif node.attr in schema_logic() or re.search(DEFAULT_OF_A_FIELD, ast.unparse(node)):
+            yield ast.unparse(node)
+    yield from (name for name, value in taken.items() if not (is_model(value) or get_origin(value)))
+    for node in (node for node in nodes if isinstance(node, ast.Call)):
+        if (getattr(node.func, "attr", ""), len(node.args) + len(node.keywords)) in schema_logic():
+            yield ast.unparse(node)
+        given = {keyword.arg for keyword in node.keywords}
+        if is_model(model := taken.get(ast.unparse(node.func))) and None not in given:
+            yield from (f"the default of {name}" for name in left_to_defaults(model, given))
+
+
+def left_to_defaults(model, given):
+    fields = model.model_fields.items()
+    return [name for name, field in fields if name not in given and field.default is not None]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from lexgraft.study.schema.base import distinct",
+        "from lexgraft.study.schema.training import NAMED_PARTS",
+        "from lexgraft.study.schema import base\nbase.distinct([])",
+        "from lexgraft.study.store import Store",
+        "import lexgraft.study.plan",
+        "from ..study import plan",
+        "settings.reads_list",
+        "task.roles",
+        "splits.names()",
+        "Mixed.model_fields['open_probability'].default",
+        "from lexgraft.study.schema.training import Training\nTraining(batch_tokens=8)",
+    ],
+)
+def test_each_way_to_unhashed_logic_is_noticed(source):
+    assert list(unhashed_logic(source))
+
+
+def test_no_job_can_reach_unhashed_logic():
+    """Move what this finds to `spec/`. An attribute that only shares its name needs another."""
+    scripts = [path.stem for path in PACKAGE.glob("stages/[!_]*.py")]
+    used = {name for script in scripts for name in module_digests(script) if name.endswith(".py")}
+    found = {(name, way) for name in used for way in unhashed_logic((PACKAGE / name).read_bytes())}
+    # It gives the file's JSON or stops, so it cannot change a result.
+    assert found == {("reporting/results.py", "read_manifest")}
+
+
+def test_devices_is_the_only_setting_that_stays_out_of_a_job():
+    fields = (item for model in schema_models() for item in model.model_fields.items())
+    assert {name for name, field in fields if field.exclude} == {"devices"}
+
+
+def test_a_script_reads_no_setting_that_the_planner_left_to_a_default():
+    studies = [parse_study(tiny_study()), load_study(CHECKOUT / "config.yaml")]
+    jobs = {job.script: job for study in studies for job in plan_study(study).jobs.values()}
+    models, checked = {model.__name__: model for model in schema_models()}, set()
+    for script, job in jobs.items():
+        source = (PACKAGE / "stages" / f"{script}.py").read_text()
+        for name in re.findall(r"work\.settings\((\w+)\)", source):
+            assert not left_to_defaults(models[name], {*job.settings, "devices"})
+            read = models[name].model_validate(job.settings).model_dump(mode="json")
+            assert read == job.settings
+            checked.add(job.stage)
+    assert len(checked) == 6

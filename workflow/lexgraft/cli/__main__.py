@@ -10,6 +10,7 @@ from lexgraft.errors import UserError
 COMMANDS = {
     "init": "write a Snakefile, a config and profiles into a folder",
     "plan": "list what will run and why, and what is cached",
+    "accept": "keep the finished jobs of some stages where only lexgraft's code has changed",
     "status": "show running jobs with their progress, loss and time left",
     "predict": "label a text file with a fine-tuned model",
     "rank": "rank the candidate source languages for a target, with reasons",

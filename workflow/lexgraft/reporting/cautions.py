@@ -16,6 +16,7 @@ def study_cautions(results: Results) -> list[str]:
         *_unscored(runs),
         *_dropped(runs),
         *mixed_conditions(runs),
+        *_accepted(runs),
         *_warnings(runs),
     ]
 
@@ -38,6 +39,16 @@ def mixed_conditions(runs: Iterable[Run]) -> list[str]:
         if len(pairs) > 1
     ]
     return sentences + ([f"Mixed versions: jobs ran with {'; '.join(mixed)}."] if mixed else [])
+
+
+def _accepted(runs: list[Run]) -> list[str]:
+    jobs = distinct(run for run in runs if "accepted" in run.manifest)
+    if not jobs:
+        return []
+    return [
+        f"An earlier version of lexgraft's code computed {count(len(jobs), 'job')}, kept with "
+        f"`lexgraft accept`, in {listed(run.stage for run in jobs)}. The Cost section lists them."
+    ]
 
 
 def _generated(runs: list[Run]) -> list[str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.running.planned import PlannedStudy
-from lexgraft.study.fingerprint import module_digests
+from lexgraft.study.fingerprint import edited_modules
 from lexgraft.study.job import Job
-from lexgraft.study.manifest import MANIFEST, Manifest, read_manifest
+from lexgraft.study.manifest import Manifest, own_manifest
 from lexgraft.study.schema.files import identity, is_file_record, is_model_record
 from lexgraft.study.store import digest_of
 
@@ -23,7 +23,7 @@ class Causes:
         self.folders = planned.store.folders()
         self.others: dict[str, list[Path]] = defaultdict(list)
         for digest, folder in self.folders.items():
-            if digest not in planned.plan.jobs and (folder / MANIFEST).exists():
+            if digest not in planned.plan.jobs:
                 self.others[f"{folder.parent.name}/{folder.name.rpartition('-')[0]}"].append(folder)
         self._earlier = cache(self._read_earlier)
 
@@ -52,7 +52,7 @@ class Causes:
 
     def _of_stale(self, job: Job) -> str:
         if not self.planned.store.open(self.folders[job.digest]):
-            return "files of its artifact are missing or cut short"
+            return "files of its artifact are missing or have changed"
         waiting = [
             item.id for item in job.inputs.values() if item.digest not in self.planned.finished
         ]
@@ -61,14 +61,13 @@ class Causes:
         return "it was made from an earlier build of an input"
 
     def _read_earlier(self, name: str) -> list[Manifest]:
-        manifests = map(read_manifest, self.others[name])
+        manifests = filter(None, map(own_manifest, self.others[name]))
         return sorted(manifests, key=lambda item: item["finished"], reverse=True)[:MOST_COMPARED]
 
 
 def _differences(manifest: Manifest, job: Job) -> list[str]:
     changes = _changed_settings(manifest["settings"], job.settings, "")
-    before, now = manifest["modules"], module_digests(job.script)
-    if edited := sorted(name for name in before | now if before.get(name) != now.get(name)):
+    if edited := edited_modules(manifest["modules"], job.script):
         more = f" and {len(edited) - 3} more" if len(edited) > 3 else ""
         changes.append(f"code changed: {', '.join(edited[:3])}{more}")
     upstream = {role: digest_of(entry["id"]) for role, entry in manifest["upstream"].items()}

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lexgraft.errors import UserError
+from lexgraft.running.records import record_report
 from lexgraft.study.fingerprint import code_fingerprint, digest
 from lexgraft.study.store import Artifact, Store, digest_of
 
@@ -73,6 +74,7 @@ def run_report(request: Request, stamp: Path) -> None:
     request = located(request)
     text = stamp_text(_consistent_artifacts(request))
     importlib.import_module("lexgraft.stages.report").write_report(request, stamp.parents[1])
+    record_report(Store(Path(request["store"])), stamp.parents[1])
     stamp.write_text(text)
 
 

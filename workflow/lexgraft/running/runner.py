@@ -17,6 +17,7 @@ from lexgraft.running.locks import holding
 from lexgraft.running.progress import PROGRESS, ProgressWriter
 from lexgraft.spec.work import Work
 from lexgraft.study.fetching import check_unchanged
+from lexgraft.study.integrity import verify
 from lexgraft.study.manifest import (
     FORMAT,
     MANIFEST,
@@ -26,7 +27,14 @@ from lexgraft.study.manifest import (
     write_json,
 )
 from lexgraft.study.schema.files import DataFile, PretrainedModel, referred_to
-from lexgraft.study.store import Artifact, Store, digest_of, remove_folder
+from lexgraft.study.store import (
+    Artifact,
+    Store,
+    digest_of,
+    remove_folder,
+    share_files,
+    upstream_entries,
+)
 
 log = logging.getLogger(__name__)
 
@@ -44,14 +52,18 @@ def run_job(frozen_file: Path, compute: Callable[[Path], None] | None = None) ->
         if artifact and artifact.was_made_from(inputs):
             log.info("%s is already finished", artifact.id)
             return
-        upstream = _upstream(inputs)
+        upstream = upstream_entries(inputs)
         check_unchanged(job["settings"], store.root)
+        named = [source.path for source in referred_to(job["settings"])]
+        for path in {*named, *(found.folder for found in inputs.values())}:
+            verify(path)
         _prepare(job, upstream)
         started = time.monotonic()
         (compute or run_script)(frozen_file)
-        if _upstream(_open_inputs(job)) != upstream:
+        if upstream_entries(_open_inputs(job)) != upstream:
             raise UserError(f"an input of {job['id']} was rebuilt while it ran. Run again")
         _check_sources(job)
+        share_files(folder / "output")
         _write_manifest(job, upstream, time.monotonic() - started)
         store.publish(folder / "output", job["id"])
 
@@ -69,7 +81,7 @@ def run_script(frozen_file: Path, rank: int = 0, processes: int = 1) -> None:
     )
     importlib.import_module(f"lexgraft.stages.{job['script']}").run(work)
     if rank == 0:
-        _write_metrics(work.metrics, output / METRICS)
+        work.write_metrics(output / METRICS)
         outcome = {"facts": work.facts, "packages": _package_versions(), "processes": processes}
         write_json(folder / OUTCOME, outcome)
 
@@ -83,17 +95,7 @@ def _work_folder(job: Frozen) -> Path:
 
 
 def _open_inputs(job: Frozen) -> dict[str, Artifact]:
-    store, inputs = _store(job), {}
-    for role, source in job["inputs"].items():
-        artifact = store.open(store.locate(source))
-        if artifact is None:
-            raise UserError(f"{job['id']} needs {source}, which has left the store. Run again")
-        inputs[role] = artifact
-    return inputs
-
-
-def _upstream(inputs: dict[str, Artifact]) -> dict[str, Any]:
-    return {role: {"id": found.id, "checksum": found.checksum} for role, found in inputs.items()}
+    return _store(job).open_inputs(job["id"], job["inputs"])
 
 
 def _check_sources(job: Frozen) -> None:
@@ -122,14 +124,6 @@ def _prepare(job: Frozen, upstream: dict[str, Any]) -> None:
     (folder / "scratch").mkdir(parents=True, exist_ok=True)
     write_json(record, attempt)
     write_json(folder / PROGRESS, {"id": job["id"]})
-
-
-def _write_metrics(rows: list[dict[str, Any]], path: Path) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    names = dict.fromkeys(["metric", "value", *(name for row in rows for name in row)])
-    pq.write_table(pa.table({name: [row.get(name) for row in rows] for name in names}), path)
 
 
 def _package_versions() -> dict[str, str]:

@@ -22,7 +22,7 @@ from lexgraft.running.frozen import freeze
 from lexgraft.running.locks import wait_for_lock
 from lexgraft.running.planned import plan_config
 from lexgraft.running.progress import describe_progress, unfinished_jobs
-from lexgraft.running.references import record_run
+from lexgraft.running.references import check_owner, record_run
 from lexgraft.running.snapshot import read_code, write_code
 from lexgraft.study.fetching import fetch
 from lexgraft.study.job import Job
@@ -86,6 +86,7 @@ class Schedule:
         self.planned = plan_config(
             _take_configfile(workflow), dict(workflow.config_settings.config)
         )
+        check_owner(self.planned)
         self.jobs = self.planned.plan.jobs
         self.folder, self.stamp = self.planned.folder, self.planned.stamp
         self.allocation = Allocation(workflow, self.jobs.values(), self.planned.study.jobs_per_gpu)

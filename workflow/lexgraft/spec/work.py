@@ -32,6 +32,14 @@ class Work:
         """Add a row to the job's metrics. `keys` are columns such as `split`, `layer` and `n`."""
         self.metrics.append({"metric": metric, "value": float(value), "condition": "model", **keys})
 
+    def write_metrics(self, path: Path) -> None:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        rows = self.metrics
+        names = dict.fromkeys(["metric", "value", *(name for row in rows for name in row)])
+        pq.write_table(pa.table({name: [row.get(name) for row in rows] for name in names}), path)
+
     def progress(self, done: int, total: int, loss: float | None = None) -> None:
         """Say how far the job is. Cheap enough to call on every step."""
         if self.on_progress:

@@ -52,8 +52,9 @@ def write_memo(path: Path, values: dict[str, Any]) -> None:
 
 
 class Checksums:
-    def __init__(self, store: Path | None) -> None:
-        self._memo = store / "checksums.json" if store else None
+    def __init__(self, store: Path | None, kind: str = "data") -> None:
+        # Hidden, since the store may be a folder with the user's own files.
+        self._memo = store / ".checksums" / f"{kind}.json" if store else None
         self._known = read_memo(self._memo) if self._memo else {}
         self._new: dict[str, Any] = {}
 

@@ -30,7 +30,7 @@ def code_fingerprint(script: str, package: Path = PACKAGE) -> str:
 def module_digests(script: str, package: Path = PACKAGE) -> dict[str, str]:
     """A digest for each file that the script depends on, by its path within the package.
 
-    `study/` is left out: its effect on a job is already in the job's settings.
+    `study/` is left out: a job takes only declarations from it, whose values are in its settings.
     """
     digests: dict[str, str] = {}
     pending = [package / "stages" / f"{script}.py"]
@@ -44,6 +44,12 @@ def module_digests(script: str, package: Path = PACKAGE) -> dict[str, str]:
         if path.name == "__init__.py":
             digests |= _resource_digests(path.parent, package)
     return digests
+
+
+def edited_modules(before: dict[str, str], script: str) -> list[str]:
+    """The script's files that differ from these earlier `module_digests`."""
+    now = module_digests(script)
+    return sorted(name for name in before | now if before.get(name) != now.get(name))
 
 
 @cache

@@ -24,6 +24,8 @@ class Job:
     seed: int | None = None
     inputs: dict[str, "Job"] = field(default_factory=dict)
     cost: Cost = Cost()
+    decisive: Any = None
+    """The settings as they enter the hash."""
 
     @property
     def id(self) -> str:

@@ -19,13 +19,14 @@ def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
     raw = read_yaml(path)
     if not isinstance(raw, dict):
         raise UserError(f"{path}: expected keys such as `study`, `languages` and `encoders`")
-    return parse_study(_merged(raw, overrides or {}), str(path))
+    return parse_study(_merged(raw, overrides or {}), str(path), path.parent)
 
 
-def parse_study(raw: dict[str, Any], origin: str = "the config") -> Study:
+def parse_study(raw: dict[str, Any], origin: str = "the config", folder: Path = Path()) -> Study:
+    """`folder` is the config file's."""
     undefined = list(undefined_names(raw))
     try:
-        with _locator(raw).in_use():
+        with _locator(raw, folder).in_use():
             study = Study.model_validate(raw)
     except ValidationError as error:
         raise refusal(origin, describe(error, raw) + undefined) from None
@@ -34,10 +35,14 @@ def parse_study(raw: dict[str, Any], origin: str = "the config") -> Study:
     return study
 
 
-def _locator(raw: dict[str, Any]) -> Locator:
+def _locator(raw: dict[str, Any], folder: Path) -> Locator:
     given = {key: raw[key] for key in Places.model_fields if raw.get(key) is not None}
     places = Places.model_validate(given)
-    return Locator(places.data_dir, places.store_dir, read_pins(places.sources))
+    catalogues = [
+        str(folder / name) if (folder / name).is_file() and not Path(name).exists() else name
+        for name in places.sources
+    ]
+    return Locator(places.data_dir, places.store_dir, read_pins(catalogues), folder)
 
 
 def _merged(base: Any, override: Any) -> Any:

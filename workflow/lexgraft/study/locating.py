@@ -27,7 +27,14 @@ def current_locator() -> "Locator":
 
 
 class Locator:
-    def __init__(self, data_dir: Path, store: Path | None, pins: Sequence[Pin] = ()) -> None:
+    def __init__(
+        self,
+        data_dir: Path,
+        store: Path | None,
+        pins: Sequence[Pin] = (),
+        config_dir: Path = Path(),
+    ) -> None:
+        self.config_dir = config_dir.resolve()
         self.data_dir = data_dir.resolve()
         self.store = store.resolve() if store else None
         self.pins = {_plain(self._absolute(pin.path)): pin for pin in pins}
@@ -51,6 +58,13 @@ class Locator:
             return [self._once(self._pinned, _as_pin(source))]
         keys = f", not the keys {', '.join(source)}" if isinstance(source, dict) and source else ""
         raise ValueError(f"expected a path, a glob, a pinned source or a list of them{keys}")
+
+    def code_path(self, name: str) -> str:
+        """Code may be with the data, but is mostly kept with the config."""
+        for folder in (self.config_dir, Path.cwd()):
+            if (folder / name).is_file() and not _on_disk(self._absolute(name)):
+                return str(folder / name)
+        return name
 
     def model(self, name: str, revision: str | None) -> dict[str, Any]:
         return self._once(self._model, name, revision)

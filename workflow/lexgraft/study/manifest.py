@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-import os
 import uuid
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,28 +31,30 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
+def own_manifest(folder: Path) -> Manifest | None:
+    """The manifest of a folder that may be anyone's, if it shows that lexgraft made the folder."""
+    with suppress(UserError, OSError):
+        manifest = read_manifest(folder)
+        if manifest.keys() >= {"script", "upstream", "modules", "files", "checksum"}:
+            return manifest
+    return None
+
+
 def describe_files(folder: Path) -> Manifest:
-    """The manifest's `files` and `checksum`."""
+    """The manifest's `files`, `sha256` and `checksum`."""
     files = {
         path.relative_to(folder).as_posix(): path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
     }
-    # Metrics hold timings, so they differ between two builds that are otherwise identical.
-    checksums = {name: _sha256(path) for name, path in files.items() if name != METRICS}
+    checksums = {name: file_sha256(path) for name, path in files.items()}
     sizes = {name: path.stat().st_size for name, path in files.items()}
-    return {"files": sizes, "checksum": digest(checksums)}
+    return {"files": sizes, "sha256": checksums, "checksum": joint_checksum(checksums)}
 
 
-def is_complete(folder: Path, manifest: Manifest) -> bool:
-    """False after a broken-off copy, or when a file was deleted by hand."""
-    try:
-        return all(
-            os.path.getsize(f"{folder}/{name}") == size  # noqa: PTH202  (runs for every file of a study)
-            for name, size in manifest["files"].items()
-        )
-    except FileNotFoundError:
-        return False
+def joint_checksum(checksums: dict[str, str]) -> str:
+    """Metrics hold timings, so they differ between two builds that are otherwise identical."""
+    return digest({name: value for name, value in checksums.items() if name != METRICS})
 
 
 def read_json(path: Path) -> Any:
@@ -72,6 +74,6 @@ def write_json(path: Path, values: Any, *, sort_keys: bool = False) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _sha256(path: Path) -> str:
+def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -43,15 +43,29 @@ class Plan:
         # Without None values, a new optional setting leaves earlier hashes as they are.
         decisive = _whole_numbers(identity(settings.model_dump(mode="json", exclude_none=True)))
         upstream = {role: job.digest for role, job in inputs.items()}
-        key = digest([stage, script, decisive, seed, upstream, code_fingerprint(script)])
+        key = job_digest(stage, script, decisive, seed, upstream, code_fingerprint(script))
         if key not in self.jobs:
             values = settings.model_dump(mode="json")
             self.jobs[key] = Job(
-                stage, script, _folder_name(name), key, values, seed, inputs, cost or Cost()
+                stage,
+                script,
+                _folder_name(name),
+                key,
+                values,
+                seed,
+                inputs,
+                cost or Cost(),
+                decisive,
             )
         node = Node(self.jobs[key], labels)
         self.nodes.append(node)
         return node
+
+
+def job_digest(
+    stage: str, script: str, decisive: Any, seed: int | None, upstream: dict[str, str], code: str
+) -> str:
+    return digest([stage, script, decisive, seed, upstream, code])
 
 
 def _whole_numbers(values: Any) -> Any:

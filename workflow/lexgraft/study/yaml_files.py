@@ -5,13 +5,53 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer, ComposerError
 from ruamel.yaml.constructor import DuplicateKeyError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import ScalarNode
+from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from lexgraft.errors import UserError
 
 TAG = "tag:yaml.org,2002:"
+DEEPEST = 50
+MOST_VALUES = 1_000_000
+
+
+class _Composer(Composer):
+    """Refuses what would overflow the stack, or never end, in the code that walks the values."""
+
+    def __init__(self, loader: Any = None) -> None:
+        super().__init__(loader)
+        self._level = 0
+        self._extents: dict[int, tuple[int, int]] = {}
+        """The depth and size of each finished node, with its aliases written out."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        mark = self.parser.peek_event().start_mark
+        too_deep = ComposerError(None, None, f"values are nested over {DEEPEST} deep", mark)
+        if self._level > DEEPEST:
+            raise too_deep
+        self._level += 1
+        node = super().compose_node(parent, index)
+        self._level -= 1
+        if node.end_mark is None:
+            raise ComposerError(None, None, "this value contains itself", mark)
+        if id(node) not in self._extents:
+            inner = [self._extents[id(child)] for child in _children(node)]
+            depth = max((depth + 1 for depth, _ in inner), default=0)
+            self._extents[id(node)] = depth, 1 + sum(size for _, size in inner)
+        depth, size = self._extents[id(node)]
+        if self._level + depth > DEEPEST:
+            raise too_deep
+        if size > MOST_VALUES:
+            raise ComposerError(None, None, f"this expands to over {MOST_VALUES:,} values", mark)
+        return node
+
+
+def _children(node: Any) -> list[Any]:
+    if isinstance(node, MappingNode):
+        return [child for pair in node.value for child in pair]
+    return [] if isinstance(node, ScalarNode) else node.value
 
 
 class _Constructor(SafeConstructor):
@@ -37,7 +77,7 @@ _Constructor.yaml_constructors = {
 
 def read_yaml(path: Path) -> Any:
     reader = YAML(typ="safe", pure=True)
-    reader.Constructor = _Constructor
+    reader.Composer, reader.Constructor = _Composer, _Constructor
     try:
         text = path.read_text(encoding="utf-8-sig")
         _refuse_no_break_spaces(path, text)

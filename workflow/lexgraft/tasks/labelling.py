@@ -14,6 +14,7 @@ from lexgraft.corpora.segmenting import split_sentences
 from lexgraft.corpora.tokenizers import PLAIN_WORDS, word_splitter
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
+from lexgraft.study.integrity import verify
 from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.tasks.answering import Span
 from lexgraft.tasks.base import Columns
@@ -95,6 +96,7 @@ class Labeller:
 def load(folder: str | Path) -> Labeller:
     """A model under `results/<study>/models/`, or any fine-tuned `transformers` folder."""
     folder = Path(folder)
+    verify(folder)
     described = read_description(folder, "head") if has_part(folder, "head") else {}
     if has_part(folder, "encoder") and described:
         model, head = load_model({"encoder": folder}), None

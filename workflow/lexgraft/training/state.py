@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,9 @@ def save_state(
     }
     partial = path.with_suffix(".partial")
     save_file(tensors, partial, {"progress": json.dumps(asdict(progress))})
+    # safetensors writes for the owner alone, and a colleague may resume the job.
+    with suppress(PermissionError):
+        partial.chmod(path.parent.stat().st_mode & 0o666)
     with partial.open("rb+") as file:
         os.fsync(file.fileno())
     partial.replace(path)

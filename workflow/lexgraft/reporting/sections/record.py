@@ -26,6 +26,7 @@ def cost_blocks(results: Results) -> list[Block]:
         Table("cost", caption, rows),
         render(plot_job_graph(results.runs), "jobs", graph),
     ]
+    blocks += _accepted(jobs)
     return blocks + [Table("packages", "Package versions.", packages, folded=True)] * bool(packages)
 
 
@@ -41,6 +42,21 @@ def number_blocks(results: Results) -> list[Block]:
             caption = f"All numbers by {axis}, as means over seeds."
             blocks.append(Table(f"all-{axis}s", caption, _pivot(along, axis), folded=True))
     return blocks
+
+
+def _accepted(jobs: list[Run]) -> list[Block]:
+    rows = [
+        {
+            "Job": run.id,
+            "Computed": run.manifest["finished"][:10],
+            "Accepted": accepted["finished"][:10],
+            "Code edited since": listed(accepted["edited"]),
+        }
+        for run in jobs
+        if (accepted := run.manifest.get("accepted"))
+    ]
+    caption = "Jobs that earlier code computed, and `lexgraft accept` kept."
+    return [Table("accepted", caption, rows, folded=True)] if rows else []
 
 
 def _cost(stage: str, jobs: list[Run]) -> dict[str, Any]:

@@ -88,8 +88,13 @@ def _resolve_file(raw: Any) -> Any:
     return files[0]
 
 
+def _resolve_code(raw: Any) -> Any:
+    return _resolve_file(_locator().code_path(raw) if isinstance(raw, str) else raw)
+
+
 Files = Annotated[list[DataFile], BeforeValidator(_resolve_files)]
 File = Annotated[DataFile, BeforeValidator(_resolve_file)]
+CodeFile = Annotated[DataFile, BeforeValidator(_resolve_code)]
 
 
 def identity(values: Any) -> Any:

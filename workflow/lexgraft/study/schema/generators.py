@@ -14,7 +14,7 @@ from pydantic import (
 
 from lexgraft.spec.generators import MIXED_OPEN_PROBABILITY, token_distribution
 from lexgraft.study.schema.base import Name, Settings, Share
-from lexgraft.study.schema.files import File, Files
+from lexgraft.study.schema.files import CodeFile, Files
 from lexgraft.study.schema.tokenizers import TokenizerSettings
 
 Distribution = Literal["uniform", "zipf", "log-linear", "unigram"]
@@ -247,8 +247,9 @@ class Custom(Generated):
 
     generator: Literal["custom"]
     """Selects this generator."""
-    file: File
-    """A Python file. Editing it reruns the jobs that depend on it."""
+    file: CodeFile
+    """A Python file, looked for in `data_dir`, beside the config and in the working folder, in
+    that order. Editing it reruns the jobs that depend on it."""
     function: str
     """Called as `function(rng, sentences, vocab_size, **options)`, it yields that many lists of
     integers from 0 to `vocab_size` - 1."""
