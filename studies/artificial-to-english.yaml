@@ -19,6 +19,7 @@ languages:
   english: {text: eltec/en/*.xml, examples: sentences, tokenizer: *words}
   ptb:
     text: {train: ptb/ptb.train.txt, dev: ptb/ptb.valid.txt, test: ptb/ptb.test.txt}
+    keep_copies: true  # the official split, on which perplexities are published
     tokenizer: {type: word}
 
 encoders:

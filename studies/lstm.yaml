@@ -14,6 +14,7 @@ languages:
     tokenizer: {type: word, vocab_size: 2000, lowercase: true, split_punctuation: true}
   ptb:
     text: {train: ptb/ptb.train.txt, dev: ptb/ptb.valid.txt, test: ptb/ptb.test.txt}
+    keep_copies: true  # the official split, on which perplexities are published
     tokenizer: {type: word}
 
 encoders:

@@ -25,6 +25,7 @@ languages:
   japanese: {<<: *wikipedia, text: "hf://datasets/wikimedia/wikipedia/20231101.ja/train-0000[0-2]-*.parquet"}
   ptb:
     text: {train: ptb/ptb.train.txt, dev: ptb/ptb.valid.txt, test: ptb/ptb.test.txt}
+    keep_copies: true  # the official split, on which perplexities are published
     tokenizer: {type: word}
 
 encoders:

@@ -123,7 +123,7 @@ def test_penn_treebank_convention(stages):
     lines = [" ".join(words[start : start + 200]) for start in range(0, len(words), 200)]
     parts = {"train": lines, "dev": [lines[0]], "test": [lines[1], lines[1], "<unk> né"]}
     files = {k: stages.write(f"{k}.txt", "".join(f" {x} \n" for x in v)) for k, v in parts.items()}
-    text = stages.text(files)
+    text = stages.text(files, keep_copies=True)
     ids = stages.ids(text, type="word")
     assert {split: text.column(split) for split in parts} == parts
     assert ids.facts["vocab_size"] == FIRST_WORD_ID + 9_999
@@ -134,7 +134,7 @@ def test_penn_treebank_convention(stages):
         "unknown": 1,
         "bytes": size,
     }
-    assert text.facts["warnings"][0] == "2 of the 3 lines given as test also stand in train."
+    assert [*text.facts["kept_copies"].values()] == [2]
 
 
 def test_the_tokenizer_never_sees_held_out_text(stages):
@@ -154,7 +154,7 @@ def test_ids_under_a_foreign_tokenizer_with_padding_truncation_and_other_special
     foreign.enable_padding(pad_id=1, length=9)
     foreign.save(str(stages.folder / "tokenizer.json"))
     file = stages.write("a.txt", "a b b b a\nb </s> z")
-    text = stages.text({"train": file, "dev": file, "test": file})
+    text = stages.text({"train": file, "dev": file, "test": file}, keep_copies=True)
     ids = stages.run("ids", {}, text=text, tokenizer=stages)
     assert ids.column("train", "ids") == [[2, 3, 3, 3, 2], [3, 5, 5]]
     assert ids.facts["splits"]["train"]["unknown"] == 2

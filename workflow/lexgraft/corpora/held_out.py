@@ -4,19 +4,14 @@ The examples with the smallest hashes are held out. So the choice does not depen
 the files, and all copies of an example go to the same part.
 """
 
-import hashlib
 import heapq
 from collections import Counter
 
-from lexgraft.corpora.segmenting import split_sentences
-
-# Shorter sentences, such as "Yes.", recur without being copies.
-SHORTEST_COPY_BYTES = 30
+from lexgraft.corpora.same_text import essence, key_of
 
 
 def text_key(text: str) -> int:
-    digest = hashlib.blake2b(text.casefold().encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "big")
+    return key_of(essence(text))
 
 
 class Candidates:
@@ -63,14 +58,3 @@ class Candidates:
 
     def swamps(self, key: int, budget: float) -> bool:
         return self.copies[key] > 1 and self.sizes[key] * self.copies[key] > budget / 20
-
-
-def sentence_keys(text: str) -> set[str]:
-    """The sentences of an example that are long enough to count as copies elsewhere."""
-    keys = {sentence.strip().casefold() for sentence in split_sentences(text)}
-    return {key for key in keys if len(key.encode()) >= SHORTEST_COPY_BYTES}
-
-
-def without_sentences(text: str, keys: set[str]) -> str:
-    kept = (piece for piece in split_sentences(text) if piece.strip().casefold() not in keys)
-    return "".join(kept).strip()

@@ -69,7 +69,7 @@ LABEL_COLUMNS = {"tagging": "labels", "parsing": "relations", "classification": 
 def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[Example]:
     before = notes.dropped.copy()
     examples = [
-        Example(row, record.place, record.document)
+        Example(row, record.place, record.document, record.written)
         for record in read_part(part, layout, FIELDS[task.type], notes.dropped)
         if record.values and (row := ROWS[task.type](record, notes.dropped))
     ]
@@ -145,7 +145,7 @@ def read_parallel(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
             sources.append(read_part(other, other_layout, FIELDS["retrieval"], Counter()))
     examples = []
     seen: set[str] = set()
-    for row in align(sources):
+    for row in align([list(source) for source in sources]):
         texts = [record.text("text") for record in row]
         if not all(texts):
             notes.dropped["rows that are empty in some language"] += any(texts)

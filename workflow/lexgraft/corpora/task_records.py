@@ -1,7 +1,7 @@
 """Read the fields of one part of a task's data."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lexgraft.corpora.readers.fields import Record, Wanted
@@ -11,6 +11,9 @@ from lexgraft.spec.splits import first_path
 from lexgraft.study.schema.files import DataFile
 from lexgraft.study.schema.layout import Column
 from lexgraft.study.schema.task_base import Layout, Part
+
+# An example is tokenized whole, at some hundred bytes for each character.
+LONGEST_ROW = 1_000_000
 
 
 @dataclass
@@ -28,7 +31,9 @@ def format_of(file: DataFile, layout: Layout, by_word: bool) -> str:
     return "columns" if by_word and kind in ("text", "csv", "tsv") else kind
 
 
-def read_part(part: Part, layout: Layout, fields: Fields, dropped: Counter[str]) -> list[Record]:
+def read_part(
+    part: Part, layout: Layout, fields: Fields, dropped: Counter[str]
+) -> Iterator[Record]:
     """In reading order. A blank line gives a record with no values."""
     lines = part.lines or {}
     named = {role: [column] for role, column in (layout.columns or {}).items()}
@@ -39,26 +44,38 @@ def read_part(part: Part, layout: Layout, fields: Fields, dropped: Counter[str])
     )
     if lines and layout.where:
         raise UserError(f"{first_path(part)}: `where` cannot be combined with `lines`")
-    records: list[Record] = []
-    for file in part.files or []:
-        kind = format_of(file, layout, fields.by_word)
-        if kind == "text" and layout.format is None and len(wanted.missing([])) > 1:
-            kind = "tsv"
-        records += read_records(file, kind, layout, wanted, dropped)
+
+    def from_files() -> Iterator[Record]:
+        for file in part.files or []:
+            kind = format_of(file, layout, fields.by_word)
+            if kind == "text" and layout.format is None and len(wanted.missing([])) > 1:
+                kind = "tsv"
+            yield from read_records(file, kind, layout, wanted, dropped)
+
+    records: Iterable[Record] = from_files()
     if lines:
         if not part.files and (missing := wanted.missing([])):
             raise UserError(f"{first_path(part)}: `lines` lacks `{missing[0]}`")
         sources = [list(read_field(file, role)) for role, file in lines.items()]
-        records = [joined(row) for row in align([records, *sources] if part.files else sources)]
+        records = map(joined, align([list(records), *sources] if part.files else sources))
     for record in records:
         if (document := record.values.pop("document", None)) is not None:
             record.document = str(document[0] if isinstance(document, list) else document)
-    return records
+        if sum(map(size_of, record.values.values())) > LONGEST_ROW:
+            raise UserError(
+                f"{record.place}: this example has more than {LONGEST_ROW:,} characters or words. "
+                "If it is several, check the file's line ends, quotes and blank lines."
+            )
+        yield record
+
+
+def size_of(value: object) -> int:
+    return len(value) if isinstance(value, str | list) else 0
 
 
 def joined(records: Sequence[Record]) -> Record:
     values = {role: value for record in records for role, value in record.values.items()}
-    return Record(records[0].place, values, records[0].document)
+    return Record(records[0].place, values, records[0].document, records[0].written)
 
 
 def align(sources: list[list[Record]]) -> list[tuple[Record, ...]]:

@@ -10,12 +10,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.corpora.same_text import essence
+from lexgraft.corpora.scored import AS_WRITTEN, SCORED_SPLITS, marked
+from lexgraft.corpora.sentences import write_text
 from lexgraft.corpora.task_layout import layout_in_force
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import (
     HELD_OUT_SHARE,
     SPLITS,
     first_path,
+    keeps_copies,
     own_splits,
     parts_of,
     shares_by_split,
@@ -23,8 +27,10 @@ from lexgraft.spec.splits import (
 from lexgraft.spec.work import Work
 from lexgraft.study.schema.task_base import Layout, Part, Shares, TaskBase
 
+ROWS_AT_ONCE = 20_000
 
-@dataclass
+
+@dataclass(slots=True)
 class Example:
     row: dict[str, Any]
     """The artifact's columns."""
@@ -32,6 +38,8 @@ class Example:
     """`file:line`, for messages."""
     document: str | None = None
     """Examples of one document stay in one split."""
+    written: str | None = None
+    """As running text, where its words spell something else."""
 
 
 @dataclass
@@ -68,9 +76,9 @@ def split_by_document(examples: list[Example], shares: Shares) -> dict[str, list
     """
     sizes = shares_by_split(shares)
     names = [*sizes]
-    keys = [example.document or text_of(example) for example in examples]
+    keys = [example.document or essence(text_of(example)) for example in examples]
     if len(set(keys)) < len(names):
-        keys = [text_of(example) for example in examples]
+        keys = [essence(text_of(example)) for example in examples]
     groups = Counter(keys)
     if len(groups) < len(names):
         raise UserError(f"{examples[0].place}: too few distinct rows for {' and '.join(names)}")
@@ -100,11 +108,17 @@ def text_of(example: Example) -> str:
 
 
 def write_splits(
-    work: Work, splits: dict[str, list[Example]], schema: pa.Schema, notes: Notes
+    work: Work, task: TaskBase, splits: dict[str, list[Example]], schema: pa.Schema, notes: Notes
 ) -> None:
+    schema = marked(schema, keeps_copies(task, own_splits(task)))
     for name, examples in splits.items():
-        table = pa.Table.from_pylist([example.row for example in examples], schema)
-        pq.write_table(table, work.output / f"{name}.parquet", compression="zstd")
+        with pq.ParquetWriter(work.output / f"{name}.parquet", schema, compression="zstd") as file:
+            for start in range(0, len(examples), ROWS_AT_ONCE):
+                rows = [example.row for example in examples[start : start + ROWS_AT_ONCE]]
+                file.write_table(pa.Table.from_pylist(rows, schema))
+        written = [example.written for example in examples if example.written]
+        if written and name in SCORED_SPLITS:
+            write_text(work.output, AS_WRITTEN.format(split=name), written)
     work.facts["splits"] = {name: {"rows": len(examples)} for name, examples in splits.items()}
     work.facts["dropped"] = dict(+notes.dropped)
     work.facts["warnings"] = notes.warnings

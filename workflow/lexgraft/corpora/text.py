@@ -21,6 +21,12 @@ TEXT_FORMATS = {
     **dict.fromkeys(MIDI_SUFFIXES, "midi"),
     **dict.fromkeys(CODE_SUFFIXES, "code"),
 }
+# A tokenizer takes some hundred bytes for each character of the example that it reads.
+LONGEST_EXAMPLE = 100_000
+
+
+def longest(unit: str, settings: TextSettings) -> int:
+    return LONGEST_EXAMPLE if unit == "lines" else min(settings.max_characters, LONGEST_EXAMPLE)
 
 
 def format_of(file: DataFile, settings: TextSettings) -> str:
@@ -51,10 +57,9 @@ def read_code_examples(
     file: DataFile, kind: str, unit: str, settings: TextSettings, dropped: Counter[str]
 ) -> Iterator[str]:
     pieces: Iterable[str] = (" ".join(words) + " " for words in read_code(file))
-    if unit != "lines":
-        pieces = (piece for line in pieces for piece in cut(line, settings.max_characters))
+    pieces = (piece for line in pieces for piece in cut(line, longest(unit, settings)))
     if unit == "paragraphs":
-        pieces = pack(pieces, settings.max_characters)
+        pieces = pack(pieces, longest(unit, settings))
     return (piece.strip() for piece in pieces if piece.strip())
 
 
@@ -63,10 +68,8 @@ def read_prose_examples(
 ) -> Iterator[str]:
     for raw in read_paragraphs(file, kind, settings, dropped):
         paragraph = squeeze(raw)
-        if paragraph and unit == "lines":
-            yield paragraph
-        elif paragraph:
-            yield from split_paragraph(paragraph, settings.max_characters, unit == "sentences")
+        if paragraph:
+            yield from split_paragraph(paragraph, longest(unit, settings), unit == "sentences")
 
 
 def read_paragraphs(

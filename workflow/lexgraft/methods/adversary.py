@@ -1,28 +1,25 @@
 """A language or domain classifier whose gradient is reversed (Ganin et al. 2016)."""
 
 import math
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-import pyarrow.parquet as pq
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexgraft.corpora.sentences import read_sentences
+from lexgraft.corpora.sentences import read_texts
 from lexgraft.errors import UserError
 from lexgraft.methods.rates import sped_up
-from lexgraft.methods.sources import Source
+from lexgraft.methods.sources import Source, is_task_data, unlabelled_train
 from lexgraft.models.heads import mean_over_tokens
 from lexgraft.models.model import Model
 from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
 from lexgraft.tasks.base import Task
-from lexgraft.tasks.leakage import without_copies
-from lexgraft.tasks.scoring import read_task_split
 from lexgraft.tasks.texts import text_windows
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import derived_seed
@@ -45,7 +42,7 @@ class Adversary(nn.Module):
         texts = {s.spec.reader: s.model.task.texts(s.train) for s in reversed(sources)}
         for index in range(len(readers)):
             if folder := work.inputs.get(numbered("unlabelled", index)):
-                texts[index] = _unlabelled(folder, task)
+                texts[index] = _unlabelled(work, folder, task)
         rng = np.random.default_rng(derived_seed(work.seed, "adversary"))
         self.sides: list[tuple[Model, list[Batch]]] = []
         for index, own in sorted(texts.items()):
@@ -95,11 +92,9 @@ def reversed_gradient(values: Tensor, factor: float) -> Tensor:
     return values.detach() - factor * (values - values.detach())
 
 
-def _unlabelled(folder: Path, task: Task) -> list[str]:
-    """From a task's data, which has the column of its labels, or else from a language's text."""
-    if task.label_column not in pq.read_schema(folder / "train.parquet").names:
-        return list(islice(chain.from_iterable(read_sentences(folder, "train")), MOST_TEXTS))
-    train, test = (read_task_split(folder, split) for split in ("train", "test"))
-    if not (texts := task.texts(without_copies(task, train or {}, test)[0])):
-        raise UserError("All of the adversary's text also stands in the test data.")
+def _unlabelled(work: Work, folder: Path, task: Task) -> list[str]:
+    if not is_task_data(folder):
+        return list(islice(read_texts(folder, "train"), MOST_TEXTS))
+    if not (texts := task.texts(unlabelled_train(work, folder, work.facts))):
+        raise UserError("All of the adversary's text also stands in the dev or test data.")
     return texts

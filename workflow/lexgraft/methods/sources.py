@@ -1,25 +1,23 @@
 """The labelled data of a fine-tuning job: a source for each task and language."""
 
-from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 from torch import nn
 
+from lexgraft.corpora.leakage import DEV_COPIES, Facts, rows_not_scored, rows_of, take
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob, SourceSpec
 from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.leakage import rows_without_copies, take, without_copies
 from lexgraft.tasks.scoring import read_task_split
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
 from lexgraft.training.batching import Examples
 from lexgraft.training.device import Device, derived_seed
-
-FROM_TRAIN = "training examples that also stand in the test data"
-FROM_DEV = "dev examples that also stand in the test data, when choosing the checkpoint"
 
 
 @dataclass(eq=False)
@@ -41,31 +39,29 @@ class Source:
 def read_sources(work: Work, settings: FinetuneJob, readers: list[Model]) -> list[Source]:
     """A task's sources follow one another, and share its labels and its head."""
     sources: list[Source] = []
-    dropped: Counter[str] = Counter()
     for head in dict.fromkeys(spec.head for spec in settings.sources):
         specs = {index: spec for index, spec in enumerate(settings.sources) if spec.head == head}
-        task, trains, devs = _task_data(work, specs, dropped)
+        task, trains, devs = _task_data(work, specs)
         shared: nn.Module | None = None
         for index, spec in specs.items():
             model = TaskModel(readers[spec.reader], task, shared)
             shared = model.head
             examples = task.examples(model.model, trains[index])
             sources.append(Source(spec, model, trains[index], examples, devs.get(index)))
-    work.facts["dropped"] = dict(+dropped)
     return sources
 
 
 def _task_data(
-    work: Work, specs: dict[int, SourceSpec], dropped: Counter[str]
+    work: Work, specs: dict[int, SourceSpec]
 ) -> tuple[Task, dict[int, Columns], dict[int, Columns]]:
-    """The task, and each source's train and dev data without any source's test example."""
+    """The task, and each source's train and dev data without what the job's data scores."""
 
     def read(index: int, split: str) -> Columns:
         return read_task_split(work.inputs[numbered("data", index)], split) or {}
 
     first = next(iter(specs.values())).task
     unfitted = TASK_TYPES[first.type](first, [])
-    test = joined([read(index, "test") for index in specs])
+    scored = _scored(work)
     trains, devs = dict[int, Columns](), dict[int, Columns]()
     rows: dict[int, list[int]] = {}
     known = []
@@ -74,8 +70,7 @@ def _task_data(
         if spec.original is not None:
             trains[index] = take(data, rows[spec.original])
             continue
-        rows[index] = rows_without_copies(unfitted, data, test)
-        dropped[FROM_TRAIN] += len(unfitted.texts(data)) - len(rows[index])
+        rows[index] = rows_not_scored(work.facts, rows_of(data), scored)
         if spec.shots:
             rows[index] = _draw(rows[index], spec.shots, work.seed)
         trains[index] = take(data, rows[index])
@@ -83,13 +78,39 @@ def _task_data(
         known.append(trains[index] if spec.shots else data)
         if unfitted.count_labels(data) and not unfitted.count_labels(trains[index]):
             raise UserError(
-                "Every training example also stands in the test data: check the task's files."
+                "Every training example also stands in the dev or test data: check the task's "
+                "files."
             )
         if not spec.shots:
-            dev, copies = without_copies(unfitted, read(index, "dev"), test)
-            dropped[FROM_DEV] += copies
+            dev = read(index, "dev")
+            dev = take(dev, rows_not_scored(work.facts, rows_of(dev), scored, DEV_COPIES, ["test"]))
             devs |= {index: dev} if unfitted.count_labels(dev) else {}
     return type(unfitted).fit(first, joined(known)), trains, devs
+
+
+def _scored(work: Work) -> list[Path]:
+    """The data of every task and language that the job reads."""
+    return [
+        folder
+        for role, folder in work.inputs.items()
+        if role.startswith("data") or (role.startswith("unlabelled") and is_task_data(folder))
+    ]
+
+
+def is_task_data(folder: Path) -> bool:
+    """A language's text has only one column."""
+    return len(pq.read_schema(folder / "train.parquet")) > 1
+
+
+def unlabelled_train(work: Work, folder: Path, facts: Facts) -> Columns:
+    """The examples of a task's data that an adversary may read."""
+    data = read_task_split(folder, "train") or {}
+    return take(data, rows_not_scored(facts, rows_of(data), _scored(work)))
+
+
+def unlabelled_examples(work: Work) -> list[Columns]:
+    folders = (folder for role, folder in work.inputs.items() if role.startswith("unlabelled"))
+    return [unlabelled_train(work, folder, {}) for folder in folders if is_task_data(folder)]
 
 
 def _draw(rows: list[int], shots: int, seed: int) -> list[int]:

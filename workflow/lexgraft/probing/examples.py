@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
+from lexgraft.corpora.leakage import rows_not_scored, rows_not_seen
 from lexgraft.corpora.task_splits import shuffled
 from lexgraft.errors import UserError
 from lexgraft.spec.names import hint
@@ -92,10 +93,7 @@ def read_tasks(work: Work, settings: OnTasks) -> tuple[dict[str, Task], Sentence
     sentences = Sentences()
     tasks = {}
     for name, scoring in settings.tasks.items():
-        records = read_records(work.inputs[f"task:{name}"])
-        if copies := _remove_held_out(records):
-            reason = f"training sentences of {name} that are also in dev or test"
-            work.facts.setdefault("dropped", {})[reason] = copies
+        records = _without_copies(work, name)
         if settings.train_words:
             records["train"] = _sample(records["train"], settings.train_words)
         tasks[name] = build_task(name, records, scoring, sentences)
@@ -113,13 +111,20 @@ def _texts(record: Record) -> tuple[tuple[str, ...], ...]:
     return tuple(tuple(record[key]) for key in ("words", "other_words") if key in record)
 
 
-def _remove_held_out(records: dict[str, list[Record]]) -> int:
-    if "train" not in records:
-        return 0
-    held_out = {_texts(row) for split in ("dev", "test") for row in records.get(split, [])}
-    before = len(records["train"])
-    records["train"] = [row for row in records["train"] if _texts(row) not in held_out]
-    return before - len(records["train"])
+def _without_copies(work: Work, name: str) -> dict[str, list[Record]]:
+    folder, model = work.inputs[f"task:{name}"], work.inputs.get("encoder")
+    records = read_records(folder)
+    for split, rows in records.items():
+        if split == "train":
+            cause = f"training sentences of {name} that are also in dev or test"
+            kept = rows_not_scored(work.facts, rows, [folder], cause)
+        else:
+            kept = rows_not_seen(work.facts, model, folder, split)
+        if split == "dev" and "train" in records:
+            cause = f"dev sentences of {name} that are also in test"
+            kept = sorted({*kept} & {*rows_not_scored(work.facts, rows, [folder], cause, ["test"])})
+        records[split] = [rows[row] for row in kept]
+    return records
 
 
 def _sample(records: list[Record], words: int) -> list[Record]:
@@ -147,7 +152,8 @@ def build_task(
             if target is not None
         ]
         if not found:
-            reason = " outside the sentences of dev and test" if split == "train" else ""
+            scored = {"train": "dev and test", "dev": "test"}.get(split)
+            reason = f" outside the sentences of {scored}" if scored else ""
             raise UserError(f"tasks.{name}: the {split} data has no label{reason}")
         stands_on, targets, owners = (
             torch.from_numpy(np.array(c)) for c in zip(*found, strict=True)

@@ -14,6 +14,7 @@ def study_cautions(results: Results) -> list[str]:
         *_few_seeds(runs),
         *_failed_grafts(results),
         *_unscored(runs),
+        *_kept_copies(runs),
         *_dropped(runs),
         *mixed_conditions(runs),
         *_accepted(runs),
@@ -97,6 +98,15 @@ def _unscored(runs: list[Run]) -> list[str]:
     if not unscored:
         return []
     return [f"Exported but unscored, for want of test data in the language: {listed(unscored)}."]
+
+
+def _kept_copies(runs: list[Run]) -> list[str]:
+    kept = [(pair, run.name) for run in runs for pair in run.facts.get("kept_copies", {}).items()]
+    return [
+        f"{listed(name for _, name in same)}: `keep_copies` keeps the {cause} ({number:,}), "
+        "so these scores may be better than on unseen text."
+        for (cause, number), same in group(kept, lambda found: found[0]).items()
+    ]
 
 
 def _dropped(runs: list[Run]) -> list[str]:

@@ -93,7 +93,7 @@ class Schedule:
         self._set_markers()
 
     def inputs(self) -> Callable[..., list[str]]:
-        return _with_signature(lambda wildcards: self._edges(self._job(wildcards).inputs.values()))
+        return _with_signature(lambda wildcards: self._edges(self._waits_for(self._job(wildcards))))
 
     def all_markers(self, wildcards: Any) -> list[str]:
         return self._edges(self.jobs.values())
@@ -150,6 +150,11 @@ class Schedule:
         if job is None:
             sys.exit(f"Error: the study has no job {wildcards.job}. `lexgraft plan` lists them")
         return job
+
+    def _waits_for(self, job: Job) -> list[Job]:
+        """A finished job waits for no check, or Snakemake would run it again after a new one."""
+        waits = job.stage != "corpus" and job.digest not in self.planned.finished
+        return [*job.inputs.values(), *(self.planned.plan.checks if waits else [])]
 
     def _marker(self, job: Job) -> str:
         return f"{self.folder}/jobs/{job.id}.done"

@@ -18,6 +18,10 @@ def own_splits(task: "TaskBase") -> "Splits":
     return task.data[OWN_LANGUAGE]
 
 
+def keeps_copies(task: "TaskBase", splits: "Splits") -> bool:
+    return bool(task.keep_copies if splits.keep_copies is None else splits.keep_copies)
+
+
 def parts_of(splits: "Splits") -> dict[str, "Part"]:
     return {name: part for name in (*SPLITS, "all") if (part := getattr(splits, name))}
 

@@ -4,15 +4,16 @@ from statistics import fmean
 
 import torch
 
+from lexgraft.corpora.leakage import rows_of, write_seen
 from lexgraft.methods.mixture import Mixture
 from lexgraft.methods.objective import Objective
 from lexgraft.methods.readers import save_readers, trainable_readers
-from lexgraft.methods.sources import Source, read_sources
+from lexgraft.methods.sources import Source, read_sources, unlabelled_examples
 from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import FinetuneJob
-from lexgraft.tasks.scoring import baseline, predictor, record_scores, warn
+from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits, warn
 from lexgraft.tasks.task_model import part_folder
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.loop import train
@@ -63,9 +64,15 @@ def run(work: Work) -> None:
     for head, source in {source.spec.head: source for source in sources}.items():
         folder = part_folder(work.output, "heads", head)
         save_part(source.model.head, source.model.describe(), folder, "head")
+    trained = [source.train for source in sources] + unlabelled_examples(work)
+    write_seen(
+        work.output,
+        (row for data in trained for row in rows_of(data)),
+        (row for source in judges for row in rows_of(source.dev or {})),
+    )
     first = sources[0].model
     conditions = {"model": predictor(work, first, device), "majority": baseline(first.task)}
-    record_scores(work, first.task, conditions)
+    record_scores(work, first.task, conditions, unseen_splits(work, work.output))
     first.export(work.output / "model")
 
 

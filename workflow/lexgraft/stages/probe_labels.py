@@ -62,16 +62,16 @@ def read_file(
 def read_arcs(
     task: Any, file: DataFile, sentences: Iterable[Sentence], dropped: Counter[str]
 ) -> Iterator[Example]:
-    graphs: Iterable[tuple[str, list[str], list[arcs.Arc], str | None]]
+    graphs: Iterable[tuple[str, list[str], list[arcs.Arc], str | None, str | None]]
     if task.graph == "sdp":
-        graphs = ((*graph, None) for graph in arcs.read_sdp(file))
+        graphs = ((*graph, None, None) for graph in arcs.read_sdp(file))
     else:
         find = arcs.basic_arcs if task.graph == "basic" else arcs.enhanced_arcs
-        graphs = ((each.place, each.words, find(each), each.document) for each in sentences)
-    for place, words, found, document in graphs:
+        graphs = ((s.place, s.words, find(s), s.document, s.written) for s in sentences)
+    for place, words, found, document, written in graphs:
         if task.predict == "existence":
             found = arcs.with_false_arcs(words, found, task.seed, dropped)
-        yield Example(arcs.arcs_row(words, found), place, document)
+        yield Example(arcs.arcs_row(words, found), place, document, written)
 
 
 def read_factuality(
@@ -95,4 +95,5 @@ def wanted(sentence: Sentence, layout: Layout, dropped: Counter[str]) -> bool:
 
 
 def example(sentence: Sentence, **targets: list[Any]) -> Example:
-    return Example({"words": sentence.words, **targets}, sentence.place, sentence.document)
+    row = {"words": sentence.words, **targets}
+    return Example(row, sentence.place, sentence.document, sentence.written)

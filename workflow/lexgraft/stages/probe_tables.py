@@ -45,7 +45,7 @@ def read_examples(kind: str, part: Part, layout: Layout, notes: Notes) -> Iterat
         else:
             row = word_pair(record) | {"labels": [record.cell("label")]}
         if row:
-            examples.append(Example(row, record.place, record.document))
+            examples.append(Example(row, record.place, record.document, record.written))
     apply_label_map(examples, "labels", layout, {"_"})
     for example in examples:
         labels = example.row.pop("labels")

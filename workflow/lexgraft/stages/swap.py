@@ -3,7 +3,13 @@
 from lexgraft.spec.facts import read_facts
 from lexgraft.spec.work import Work
 from lexgraft.study.schema.finetuning import ScoreJob
-from lexgraft.tasks.scoring import baseline, predictor, record_scores, saved_predictor
+from lexgraft.tasks.scoring import (
+    baseline,
+    predictor,
+    record_scores,
+    saved_predictor,
+    unseen_splits,
+)
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device
 
@@ -22,5 +28,5 @@ def run(work: Work) -> None:
             "no-swap": saved_predictor(work.inputs["unswapped"]),
             "majority": baseline(swapped.task),
         }
-        record_scores(work, swapped.task, conditions)
+        record_scores(work, swapped.task, conditions, unseen_splits(work, work.inputs["encoder"]))
     work.facts["scored"] = any(row.get("split") == "test" for row in work.metrics)

@@ -37,4 +37,4 @@ def run(work: Work) -> None:
         for name, examples in splits.items():
             for number, example in enumerate(examples, 1):
                 example.row["id"] = example.row["id"] or f"{name}-{number}"
-    write_splits(work, splits, pa.schema(SCHEMAS[task.type]), notes)
+    write_splits(work, task, splits, pa.schema(SCHEMAS[task.type]), notes)

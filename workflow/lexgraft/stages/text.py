@@ -2,62 +2,70 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from pathlib import Path
+from itertools import compress, islice
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from lexgraft.corpora.held_out import Candidates, sentence_keys, text_key, without_sentences
-from lexgraft.corpora.sentences import CHUNK_ROWS, read_sentences
+from lexgraft.corpora.held_out import Candidates, text_key
+from lexgraft.corpora.leakage import Keys, note_kept, scored_keys
+from lexgraft.corpora.scored import marked, scored_texts
+from lexgraft.corpora.sentence_search import SentenceSearch, sentences_in
+from lexgraft.corpora.sentences import SCHEMA, chunked, read_texts, write_text
 from lexgraft.corpora.text import format_of, read_examples
 from lexgraft.errors import UserError
 from lexgraft.spec.work import Work
 from lexgraft.study.schema.languages import TextSettings
 
-SCHEMA = pa.schema({"text": pa.string()})
+IN_GIVEN = "sentences of the training text that also stand in dev or test"
+IN_TRAIN = "held-out sentences that also stand in train"
 
 
 def run(work: Work) -> None:
     settings = work.settings(TextSettings)
     dropped: Counter[str] = Counter()
-    sizes = {}
+    copies: Counter[str] = Counter()
+    sizes: dict[str, int] = {}
     for split in ("test", "dev", "train"):
         if files := getattr(settings.text, split):
-            sizes[split] = write_text(work.output, split, read_examples(files, settings, dropped))
+            texts: Iterable[str] = read_examples(files, settings, dropped)
+            if split == "train" and sizes:
+                texts = without_given(work, settings, texts, copies)
+                if settings.keep_copies:
+                    for _ in texts:  # Only to count the copies.
+                        pass
+                    texts = read_examples(files, settings, Counter())
+            sizes[split] = write(work, settings, split, texts)
             if not sizes[split]:
-                raise UserError(f"{files[0].path}: found no text for {split}")
-    if given := [split for split in sizes if split != "train"]:
-        work.facts["warnings"] = overlap_warnings(work.output, given)
+                other = " that does not also stand in dev or test" if +copies else ""
+                raise UserError(f"{files[0].path}: found no text for {split}{other}")
+    if settings.keep_copies:
+        note_kept(work.facts, IN_GIVEN, copies.total())
+    else:
+        dropped += copies
     if missing := [split for split in ("test", "dev") if split not in sizes]:
         sizes |= hold_out(work, settings, missing, dropped)
     work.facts["splits"] = {split: {"sentences": size} for split, size in sizes.items()}
     work.facts["dropped"] = dict(+dropped)
-    work.facts["samples"] = [text[:300] for text in islice(examples(work.output, "dev"), 3)]
+    work.facts["samples"] = [text[:300] for text in islice(read_texts(work.output, "dev"), 3)]
 
 
-def write_text(folder: Path, split: str, texts: Iterable[str]) -> int:
-    rows, stream = 0, iter(texts)
-    with pq.ParquetWriter(folder / f"{split}.parquet", SCHEMA, compression="zstd") as writer:
-        while chunk := list(islice(stream, CHUNK_ROWS)):
-            writer.write_table(pa.table({"text": chunk}, SCHEMA))
-            rows += len(chunk)
-    return rows
+def write(work: Work, settings: TextSettings, split: str, texts: Iterable[str]) -> int:
+    return write_text(work.output, split, texts, marked(SCHEMA, settings.keep_copies))
 
 
-def examples(folder: Path, split: str) -> Iterator[str]:
-    return (text for chunk in read_sentences(folder, split) for text in chunk)
+def search_for(texts: Iterable[str], settings: TextSettings) -> SentenceSearch:
+    """Code and music have no sentences, so only their whole examples are compared."""
+    prose = any(format_of(file, settings) not in ("code", "midi") for file in settings.text.train)
+    return SentenceSearch(sentences_in(texts if prose else []))
 
 
-def overlap_warnings(folder: Path, given: list[str]) -> list[str]:
-    train_keys = map(text_key, examples(folder, "train"))
-    keys = {split: [text_key(text) for text in examples(folder, split)] for split in given}
-    shared = {key for split in given for key in keys[split]}.intersection(train_keys)
-    return [
-        f"{count:,} of the {len(keys[split]):,} lines given as {split} also stand in train."
-        for split in given
-        if (count := sum(key in shared for key in keys[split]))
-    ]
+def without_given(
+    work: Work, settings: TextSettings, train: Iterable[str], copies: Counter[str]
+) -> Iterator[str]:
+    """`train` less the sentences and examples of the dev and test that are written by now."""
+    search, keys = search_for(scored_texts(work.output), settings), scored_keys([work.output])
+    for chunk in chunked(search.without(train, copies, IN_GIVEN)):
+        whole = Keys.of({"text": text} for text in chunk).among(keys)
+        copies[IN_GIVEN] += int(whole.sum())
+        yield from compress(chunk, ~whole)
 
 
 def hold_out(
@@ -66,33 +74,28 @@ def hold_out(
     """Move examples from train to `splits`. Returns the new sizes."""
     whole = (work.output / "train.parquet").rename(work.output / "whole.parquet")
     candidates = Candidates(capacity=4 * settings.held_out_bytes)
-    for text in examples(work.output, "whole"):
+    for text in read_texts(work.output, "whole"):
         candidates.add(text)
     budget = min(settings.held_out * candidates.total_bytes, settings.held_out_bytes)
     chosen = candidates.choose(splits, budget)
     held: dict[str, list[str]] = {split: [] for split in splits}
-    for text in examples(work.output, "whole"):
-        if split := chosen.get(text_key(text)):
-            held[split].append(text)
-
-    # A sentence may also recur inside other paragraphs. Then only train keeps it.
-    watched = {key for texts in held.values() for text in texts for key in sentence_keys(text)}
-    if all(format_of(file, settings) == "code" for file in settings.text.train):
-        watched = set()  # Its dots end no sentences.
-    leaked: set[str] = set()
 
     def train() -> Iterator[str]:
-        for text in examples(work.output, "whole"):
-            if text_key(text) not in chosen:
-                leaked.update(watched & sentence_keys(text))
+        for text in read_texts(work.output, "whole"):
+            if split := chosen.get(text_key(text)):
+                held[split].append(text)
+            else:
                 yield text
 
-    sizes = {"train": write_text(work.output, "train", train())}
+    sizes = {"train": write(work, settings, "train", train())}
     whole.unlink()
-    dropped["held-out sentences that also stand in train"] = len(leaked)
+
+    # A sentence may also recur inside other paragraphs. Then only train keeps it.
+    watched = search_for((text for texts in held.values() for text in texts), settings)
+    leaked = SentenceSearch(watched.found_in(read_texts(work.output, "train")))
+    dropped[IN_TRAIN] = len(leaked.sentences)
     for split, texts in held.items():
-        kept = filter(None, (without_sentences(text, leaked) for text in texts))
-        sizes[split] = write_text(work.output, split, kept)
+        sizes[split] = write(work, settings, split, leaked.without(texts, Counter(), IN_TRAIN))
         if not sizes[split]:
             raise UserError(
                 f"{settings.text.train[0].path}: too little distinct text to hold out {split}"

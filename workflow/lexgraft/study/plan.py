@@ -20,6 +20,8 @@ class Plan:
     jobs: dict[str, Job] = field(default_factory=dict)
     """By digest, each after its inputs."""
     nodes: list[Node] = field(default_factory=list)
+    checks: list[Job] = field(default_factory=list)
+    """Corpus jobs that have to pass before any job of a later stage starts."""
 
     def add(
         self,

@@ -6,6 +6,7 @@ from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.embeddings import plan_embeddings
 from lexgraft.study.planning.encoders import plan_encoders
 from lexgraft.study.planning.finetuning import plan_finetuning
+from lexgraft.study.planning.leaks import plan_leak_checks
 from lexgraft.study.planning.probes import plan_probes
 from lexgraft.study.planning.ranking import plan_ranking
 from lexgraft.study.schema.study import Study
@@ -32,4 +33,5 @@ def plan_study(study: Study) -> Plan:
         for task in study.tasks:
             for language in corpora.task_languages(task, f"tasks.{task}"):
                 corpora.task(task, language, f"tasks.{task}")
+    plan_leak_checks(plan)
     return plan

@@ -14,14 +14,13 @@ from lexgraft.corpora.tokenizers import UNSPACED
 from lexgraft.models.model import Model
 from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.tasks.answer_metrics import character_f1, exact_match, word_f1
-from lexgraft.tasks.base import Columns, Scores, Task, encoded, essence
+from lexgraft.tasks.base import Columns, Scores, Task, encoded
 from lexgraft.tasks.passages import Passage, passages
 from lexgraft.training.batching import Batch, Examples
 from lexgraft.training.device import Device
 
 # In characters, so that the limit is the same under every tokenizer.
 LONGEST_ANSWER = 200
-CONTEXT_EDGE = 40
 Span = tuple[int, int]
 
 
@@ -39,17 +38,6 @@ class Answering(Task):
 
     def texts(self, data: Columns) -> list[str]:
         return list(map("\n".join, zip(data["question"], data["context"], strict=True)))
-
-    def identities(self, data: Columns) -> list[set[str]]:
-        """A question with either end of its context, as re-releases mend slips in contexts."""
-        contexts = {context: essence(context) for context in set(data["context"])}
-        return [
-            {
-                f"{essence(question)} {edge}"
-                for edge in (contexts[context][:CONTEXT_EDGE], contexts[context][-CONTEXT_EDGE:])
-            }
-            for question, context in zip(data["question"], data["context"], strict=True)
-        ]
 
     def examples(self, model: Model, data: Columns) -> Examples:
         """Trains on each question's first answer."""

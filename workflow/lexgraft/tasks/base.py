@@ -1,7 +1,5 @@
 """What every type of task provides."""
 
-import re
-import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,14 +20,6 @@ Columns = dict[str, list[Any]]
 Scores = dict[str, tuple[float, int]]
 """Each metric's value and the number of items behind it. The first chooses the checkpoint.
 Empty if no item has a label."""
-TREEBANK_BRACKET = re.compile(r"-[lr][rsc]b-")
-
-
-def essence(text: str) -> str:
-    """Copies differ in tokenisation, quotes and case. A text of only symbols stays as it is."""
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    words = TREEBANK_BRACKET.sub("", plain)
-    return "".join(c for c in words if unicodedata.category(c)[0] in "LMN") or plain
 
 
 @dataclass
@@ -71,10 +61,6 @@ class Task(ABC):
 
     def gold(self, data: Columns) -> list[Any]:
         return data[self.label_column]
-
-    def identities(self, data: Columns) -> list[set[str]]:
-        """For each example, keys of which a copy of it has at least one."""
-        return [{essence(text)} for text in self.texts(data)]
 
     def unread(self, model: Model, data: Columns) -> dict[str, int]:
         """How many items the model cannot read in full, by cause."""

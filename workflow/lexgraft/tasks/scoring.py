@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.corpora.leakage import rows_not_seen, take
 from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.task_model import TaskModel
@@ -31,6 +32,15 @@ def read_task_split(folder: Path, split: str) -> Columns | None:
 
 def scored_splits(folder: Path) -> dict[str, Columns]:
     return {split: data for split in ("dev", "test") if (data := read_task_split(folder, split))}
+
+
+def unseen_splits(work: Work, model: Path) -> dict[str, Columns]:
+    """Dev and test of the job's `data`, less what the model in this folder met in fine-tuning."""
+    folder = work.inputs["data"]
+    return {
+        split: take(data, rows_not_seen(work.facts, model, folder, split))
+        for split, data in scored_splits(folder).items()
+    }
 
 
 def predictor(work: Work, model: TaskModel, device: Device) -> Predictor:
@@ -70,11 +80,10 @@ def record_scores(
     work: Work,
     task: Scored,
     conditions: Mapping[str, Predictor],
-    splits: dict[str, Columns] | None = None,
+    splits: dict[str, Columns],
 ) -> None:
-    """Score each condition on `splits`: by default dev and test of the job's `data`."""
     tables = []
-    for split, data in (scored_splits(work.inputs["data"]) if splits is None else splits).items():
+    for split, data in splits.items():
         shown = {"text": task.texts(data), "gold": task.gold(data)}
         ids = {"id": data["id"]} if "id" in data else {}
         for condition, predict in conditions.items():

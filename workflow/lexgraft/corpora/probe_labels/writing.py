@@ -31,7 +31,9 @@ def write_task(
 
     splits = read_splits(task, scored)
     columns = next(iter(splits.values()))[0].row
-    write_splits(work, splits, pa.schema({n: pa.list_(ITEM_TYPES[n]) for n in columns}), notes)
+    write_splits(
+        work, task, splits, pa.schema({n: pa.list_(ITEM_TYPES[n]) for n in columns}), notes
+    )
 
 
 def has_target(example: Example) -> bool:

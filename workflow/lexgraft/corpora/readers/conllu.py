@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from lexgraft.corpora.readers.lines import read_lines
+from lexgraft.corpora.same_text import letters
 from lexgraft.errors import UserError
 from lexgraft.study.schema.files import DataFile
 
@@ -56,6 +57,11 @@ class Sentence:
                 covered = int(token[0].split("-")[-1])
                 text += token[1] + ("" if "SpaceAfter=No" in token[9] else " ")
         return text.strip()
+
+    @property
+    def written(self) -> str | None:
+        """The text, if a search for the words would not find it."""
+        return self.text if letters(self.text) != letters(" ".join(self.words)) else None
 
 
 def attributes(cell: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,14 +12,20 @@ from lexgraft.errors import UserError
 from lexgraft.spec.formats import spell
 from lexgraft.study.schema.layout import Column
 
+# A list of all the words of a very long line would take twenty times its size.
+SPLIT_AT_ONCE = 100_000
+STRETCH = re.compile(rf".{{1,{SPLIT_AT_ONCE}}}\S*", re.DOTALL)
 
-@dataclass
+
+@dataclass(slots=True)
 class Record:
     place: str
     """`file:line`, for messages."""
     values: dict[str, Any]
     """By field."""
     document: str | None = None
+    written: str | None = None
+    """A treebank's sentence as running text, where its words spell something else."""
 
     def cell(self, role: str) -> str:
         value = self.values.get(role)
@@ -36,7 +43,10 @@ class Record:
         items = value.split() if isinstance(value, str) else value
         if not isinstance(items, list):
             raise UserError(f"{self.place}: `{role}` should be a list with an item for each word")
-        return ["" if item is None else squeeze(str(spell(item))) or item for item in items]
+        # Interned, since words and labels recur all through a corpus.
+        return [
+            "" if item is None else sys.intern(squeeze(str(spell(item))) or item) for item in items
+        ]
 
 
 @dataclass
@@ -84,7 +94,11 @@ class Wanted:
 
 def squeeze(text: str) -> str:
     """With composed accents, single spaces between words, none around, and no byte-order mark."""
-    return unicodedata.normalize("NFC", " ".join(text.replace("\ufeff", "").split()))
+    text = text.replace("\ufeff", "")
+    if len(text) > SPLIT_AT_ONCE:
+        stretches = (" ".join(match[0].split()) for match in STRETCH.finditer(text))
+        return unicodedata.normalize("NFC", " ".join(filter(None, stretches)))
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def name_key(name: str) -> str:

@@ -101,7 +101,7 @@ def conllu_record(sentence: Sentence, wanted: Wanted) -> Record:
                 f"{sentence.place}: {columns[0]!r} is neither a comment of this sentence nor one "
                 f"of the columns {', '.join(COLUMNS)}"
             )
-    return Record(sentence.place, values, sentence.document)
+    return Record(sentence.place, values, sentence.document, sentence.written)
 
 
 def conllu_value(sentence: Sentence, column: Column) -> list[str] | str | None:

@@ -1,18 +1,21 @@
 """Corpus jobs, added when a later stage first asks for them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 from typing import Any, TypeVar
 
 from lexgraft.errors import UserError
 from lexgraft.spec.names import look_up
+from lexgraft.spec.splits import keeps_copies
 from lexgraft.spec.tokenizers import most_tokens
 from lexgraft.study.job import Job, Node
 from lexgraft.study.plan import Plan
 from lexgraft.study.planning.generators import plan_generated, plan_generated_task, vocab_size
 from lexgraft.study.planning.labels import inherited, swept_labels
+from lexgraft.study.planning.leaks import scored_files, scored_inputs
 from lexgraft.study.planning.models import agree
 from lexgraft.study.schema.base import Settings
+from lexgraft.study.schema.encoders import TrainedEncoder
 from lexgraft.study.schema.entry import Variant
 from lexgraft.study.schema.generators import Grammar
 from lexgraft.study.schema.initialisers import AlignJob
@@ -91,6 +94,27 @@ class Corpora:
             for node in self._task_variant(task, index, language, key)
         ]
 
+    def scored(self, names: Iterable[str], key: str) -> dict[str, Job]:
+        """The inputs of a job that leaves out the dev and test data of `names`, in every variant.
+
+        A name is a task, one of its languages as in `pos/en`, or a language with text.
+        """
+        texts = {
+            language: own
+            for language, entry in self.study.languages.items()
+            if (own := [v for v in entry.variants if isinstance(v.settings, TextLanguage)])
+        }
+        nodes = []
+        for name in names:
+            task, _, only = name.partition("/")
+            if name not in texts:
+                look_up(self.study.tasks if only else texts | self.study.tasks, task, key)
+            nodes += [self._read(name, variant) for variant in texts.get(name, [])]
+            if task in self.study.tasks:
+                for language in [only] if only else self.task_languages(task, key):
+                    nodes += self.task(task, language, key)
+        return scored_inputs(node.job for node in nodes)
+
     def task_languages(self, task: str, key: str) -> dict[str, set[str]]:
         """The splits that each of a task's languages has."""
         settings = look_up(self.study.tasks, task, key).variants[0].settings
@@ -132,14 +156,50 @@ class Corpora:
                 settings = variant.settings
                 labels = {"language": language, **swept_labels("corpus", variant)}
                 if isinstance(settings, TextLanguage):
-                    text = settings.text_settings()
-                    nodes = [self._add("text", f"{language}-text", text, labels=labels)]
+                    nodes = [self._without_scored(self._read(language, variant), settings)]
                 else:
                     nodes = plan_generated(self, language, settings, labels)
                 texts += [(settings, node) for node in nodes]
             return texts
 
         return self._once(("texts", language), plan)
+
+    def _read(self, language: str, variant: Variant[Any]) -> Node:
+        labels = {"language": language, **swept_labels("corpus", variant)}
+        return self._add(
+            "text", f"{language}-text", variant.settings.text_settings(), labels=labels
+        )
+
+    def _without_scored(self, text: Node, settings: TextLanguage) -> Node:
+        language = text.labels["language"]
+        names = [*settings.leave_out, *self._sharing_files(language, settings)]
+        scored = self.scored(names, f"languages.{language}.leave_out")
+        if not scored:
+            return text
+        inputs = {"text": text.job, **scored}
+        name = f"{language}-training-text"
+        return self._add("leave_out", name, Settings(), labels=text.labels, inputs=inputs)
+
+    def _sharing_files(self, language: str, settings: TextLanguage) -> Iterator[str]:
+        """Task data that is scored on this text's very files, unless an encoder trains on them."""
+        if self._trains_encoder(language):
+            return
+        own = {file.sha256 for file in settings.text.train}
+        for name, entry in self.study.tasks.items():
+            for task in (variant.settings for variant in entry.variants):
+                for other, splits in task.data.items():
+                    parts = splits.model_dump(mode="json")
+                    files = [*scored_files(parts, "dev"), *scored_files(parts, "test")]
+                    if any(file.sha256 in own for file in files) and not keeps_copies(task, splits):
+                        yield f"{name}/{other}"
+
+    def _trains_encoder(self, language: str) -> bool:
+        encoders = (v.settings for entry in self.study.encoders.values() for v in entry.variants)
+        lexicons = (v.settings for entry in self.study.embeddings.values() for v in entry.variants)
+        return any(
+            isinstance(encoder, TrainedEncoder) and language in (encoder.language or [])
+            for encoder in encoders
+        ) or any(one.language == language and "encoder" not in one.freeze for one in lexicons)
 
     def _tokenizer(self, texts: list[Node], settings: TokenizerSettings) -> Node:
         name = "+".join(text.labels["language"] for text in texts)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lexgraft.errors import UserError
-from lexgraft.spec.names import look_up, numbered
+from lexgraft.spec.names import look_up
 from lexgraft.study.job import Job, Node
 from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.gap import plan_gap
@@ -145,7 +145,6 @@ def _score_every_language(tuned: _Tuned, task: str) -> None:
     key = f"{training.key}.translate_test"
     if translation and not tuned.data_in(task, translation.language):
         raise UserError(f"{key}: {task!r} has no dev or test data in {translation.language!r}")
-    sources = [source for source in training.sources if source.task == task]
     for language in corpora.task_languages(task, f"{training.key}.task"):
         if (task, language) == (training.sources[0].task, training.sources[0].language):
             continue
@@ -156,9 +155,6 @@ def _score_every_language(tuned: _Tuned, task: str) -> None:
                 read = plan_translation(corpora, translation, data, first.language, labels, key)
                 reader = training.reader(first.language)
             inputs = {"data": read.job}
-            # Training left out the copies of its own sources' test data.
-            if all(source.data.job is not data.job for source in sources):
-                inputs |= {numbered("training_data", i): s.data.job for i, s in enumerate(sources)}
             is_private = language in training.labelled and (entry.tag or entry.private)
             has_own = reader and (is_private or language in training.lexicons)
             export = bool(has_own) or language == first.language

@@ -4,11 +4,11 @@ import sysconfig
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Discriminator, Field, Tag, field_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator
 
 from lexgraft.spec.formats import CODE_SUFFIXES, MIDI_SUFFIXES
-from lexgraft.study.schema.base import Settings
-from lexgraft.study.schema.files import Files
+from lexgraft.study.schema.base import Settings, as_list
+from lexgraft.study.schema.files import DataFile, Files
 from lexgraft.study.schema.generators import Generator
 from lexgraft.study.schema.layout import Column, RecordFormat, RowLayout
 from lexgraft.study.schema.tokenizers import TokenizerSettings
@@ -51,14 +51,18 @@ class TextSettings(RowLayout):
     column: Column | None = None
     """The column that holds the text, by name or by number from 1. By default `text`."""
     examples: Literal["lines", "paragraphs", "sentences"] | None = None
-    """One example is a line as it stands, a paragraph cut to `max_characters` at sentence ends,
-    or a sentence. By default `lines` for plain text with a `test` part, otherwise `paragraphs`."""
+    """One example is a line of up to 100,000 characters, a paragraph cut to `max_characters` at
+    sentence ends, or a sentence. By default `lines` for plain text with a `test` part, otherwise
+    `paragraphs`."""
     max_characters: int = Field(default=500, ge=20)
     """Longer paragraphs and sentences are split into several examples."""
     held_out: float = Field(default=0.05, gt=0, lt=0.5)
     """The share of the text held out for each of dev and test, where they are not given."""
     held_out_bytes: int = Field(default=200_000, ge=1)
     """The most text held out for each of them, which keeps evaluation cheap."""
+    keep_copies: bool | None = None
+    """Train on the copies of this language's dev and test sentences too, as a benchmark's official
+    split does. The report says how many there are."""
 
     @field_validator("text", mode="before")
     @classmethod
@@ -73,6 +77,9 @@ class TextSettings(RowLayout):
 class TextLanguage(TextSettings):
     tokenizer: TokenizerSettings | None = None
     """By default `bpe`, and `word` for music and source code, whose tokens are given."""
+    leave_out: Annotated[list[str], BeforeValidator(as_list)] = []
+    """Data whose dev and test sentences are left out of the training text: a task, one of its
+    languages as in `pos/en`, or another language."""
 
     def own_tokenizer(self) -> TokenizerSettings:
         suffixes = {file.suffix for file in self.text.train}
@@ -85,6 +92,14 @@ class TextLanguage(TextSettings):
         return TextSettings.model_construct(
             **{name: getattr(self, name) for name in TextSettings.model_fields}
         )
+
+
+class LeakCheckJob(Settings):
+    """The files behind a check's inputs, for its message."""
+
+    text: TextSettings
+    scored: list[dict[str, list[DataFile]]]
+    """For each scored input, by split."""
 
 
 def _kind(value: Any) -> str:

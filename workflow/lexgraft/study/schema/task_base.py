@@ -89,6 +89,8 @@ class Splits(Layout):
     generated: GeneratedSizes | None = None
     """Take the data from the language's `grammar` generator. The plain word `generated` in place
     of the parts means 2,000 sentences for train, 300 for dev and 500 for test."""
+    keep_copies: bool | None = None
+    """As the task's `keep_copies`, for this language alone."""
 
     @model_validator(mode="before")
     @classmethod
@@ -136,6 +138,9 @@ class TaskBase(Layout):
 
     data: dict[Name, Splits] = Field(min_length=1)
     """The files, by language."""
+    keep_copies: bool | None = None
+    """Score dev and test as they are, and train on their copies too, as a benchmark's official
+    split does. The report says how many there are."""
 
     @model_validator(mode="after")
     def _known_fields(self) -> Self:

@@ -1,0 +1,72 @@
+"""Stop the study if a language's training text holds sentences that its models are scored on."""
+
+from collections import Counter
+
+from lexgraft.corpora.leakage import note_kept
+from lexgraft.corpora.same_text import are_stock
+from lexgraft.corpora.scored import SCORED_SPLITS, keeps_copies, scored_texts
+from lexgraft.corpora.sentence_search import SentenceSearch, sentences_in
+from lexgraft.corpora.sentences import read_texts
+from lexgraft.corpora.text import read_examples
+from lexgraft.errors import UserError
+from lexgraft.spec.names import numbered
+from lexgraft.spec.work import Work
+from lexgraft.study.schema.files import DataFile
+from lexgraft.study.schema.languages import LeakCheckJob, TextSettings
+
+MOST_FILES_SHOWN = 3
+ADVICE = (
+    "To train without them, name the scored task or language under this language's `leave_out`, "
+    "as in `leave_out: [TASK]`; that retrains whatever was trained on this text. If the copies "
+    "belong to a benchmark's official split, set `keep_copies: true` on the scored task or "
+    "language instead."
+)
+
+
+def run(work: Work) -> None:
+    settings = work.settings(LeakCheckJob)
+    folders = [work.inputs[numbered("scored", index)] for index in range(len(settings.scored))]
+    scored = {
+        (index, split): sentences_in(scored_texts(folder, (split,)))
+        for index, folder in enumerate(folders)
+        for split in SCORED_SPLITS
+    }
+    search = SentenceSearch(sentence for sentences in scored.values() for sentence in sentences)
+    found = search.found_in(read_texts(work.inputs["text"], "train"))
+    kept, stock, faults = set[bytes](), set[bytes](), []
+    for (index, split), sentences in scored.items():
+        copies = [sentence for sentence in sentences if sentence in found]
+        if keeps_copies(folders[index]):
+            kept.update(copies)
+        elif are_stock([copy.decode() for copy in copies], len(sentences)):
+            stock.update(copies)
+        else:
+            example = max(copies, key=len)
+            faults.append(
+                f"{len(copies):,} of the {split} sentences from "
+                f"{_names(settings.scored[index][split])} also stand in the training text. One is "
+                f"in {_names(_holding(example, settings.text))}: {sentences[example][:200]!r}"
+            )
+    if faults:
+        raise UserError("\n".join([*dict.fromkeys(faults), ADVICE]))
+    note_kept(work.facts, "dev and test sentences that stand in the training text", len(kept))
+    if stock:
+        work.facts["warnings"] = [
+            f"Short dev and test sentences that also stand in the training text, and are few "
+            f"enough to be stock phrases: {len(stock):,}."
+        ]
+
+
+def _holding(sentence: bytes, settings: TextSettings) -> list[DataFile]:
+    """The artifact does not say which file each example came from, so they are read again."""
+    search, files = SentenceSearch([sentence]), settings.text.train
+    for file in files if files[1:] else []:
+        if any(found for _, found in search.matches(read_examples([file], settings, Counter()))):
+            return [file]
+    return files
+
+
+def _names(files: list[DataFile]) -> str:
+    shown = ", ".join(str(file.home or file.path) for file in files[:MOST_FILES_SHOWN])
+    rest = len(files[MOST_FILES_SHOWN:])
+    return f"{shown} and {rest:,} more files" if rest else shown
