@@ -216,6 +216,17 @@ def test_a_long_line_is_squeezed_as_a_short_one():
     assert fields.squeeze(line) == " ".join(line.split())
 
 
+def test_requests_for_memory_follow_the_size_of_a_task(stages, study):
+    def requests():
+        jobs = plan_study(parse_study(study)).jobs.values()
+        return {job.name: job.cost.extra_bytes for job in jobs}
+
+    small = requests()
+    stages.write("train.csv", table(prose(4000, 3)))
+    grown = {name for name, size in requests().items() if size > small[name] + 10**6}
+    assert grown == {"topics-en", "e.f"}
+
+
 def test_an_example_beyond_the_limit_is_refused_with_its_line(stages, monkeypatch):
     monkeypatch.setattr(task_records, "LONGEST_ROW", 100)
     with pytest.raises(UserError, match=r"a\.csv:3: this example has more than 100"):

@@ -9,6 +9,7 @@ import pytest
 
 from lexgraft.corpora.leakage import rows_not_scored, rows_of, take
 from lexgraft.errors import UserError
+from lexgraft.methods import sources
 from lexgraft.study.manifest import read_manifest
 from lexgraft.tasks.scoring import read_task_split
 from running import run_study
@@ -143,6 +144,11 @@ def test_joint_tasks_and_probes_keep_to_the_rule(tmp_path):
         "training sentences of c that are also in dev or test": 3,
         "test examples that the model met in fine-tuning": 4,
     }
+
+
+def test_tokenizing_some_rows_at_a_time_changes_nothing(clean, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "ROWS_AT_ONCE", 7)
+    assert weights(run(tmp_path, l1=splits("l1"))) == weights(clean)
 
 
 def test_test_data_given_as_dev_chooses_no_checkpoint(tmp_path):

@@ -92,7 +92,8 @@ def task(folder, kind, draw, l2=True):
         rows = [draw(rng, language) for _ in range(SIZES[split])]
         path = folder / f"{draw.__name__}-{language}-{split}.jsonl"
         data.setdefault(language, {})[split] = write_rows(path, rows)
-    return {"type": kind, "data": data}
+    # With so few words, the languages' text repeats some of these sentences.
+    return {"type": kind, "data": data, "keep_copies": True}
 
 
 def sentences(language):

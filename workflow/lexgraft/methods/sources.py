@@ -19,6 +19,8 @@ from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
 from lexgraft.training.batching import Examples
 from lexgraft.training.device import Device, derived_seed
 
+ROWS_AT_ONCE = 5_000
+
 
 @dataclass(eq=False)
 class Source:
@@ -46,9 +48,29 @@ def read_sources(work: Work, settings: FinetuneJob, readers: list[Model]) -> lis
         for index, spec in specs.items():
             model = TaskModel(readers[spec.reader], task, shared)
             shared = model.head
-            examples = task.examples(model.model, trains[index])
+            examples = _examples(model, trains[index])
             sources.append(Source(spec, model, trains[index], examples, devs.get(index)))
     return sources
+
+
+def _examples(model: TaskModel, data: Columns) -> Examples:
+    """Some rows at a time, as the tokenizer's output is many times the size of the ids."""
+    starts = range(0, len(data[model.task.label_column]), ROWS_AT_ONCE)
+    parts = []
+    for start in starts or [0]:
+        some = {name: cells[start : start + ROWS_AT_ONCE] for name, cells in data.items()}
+        parts.append(model.task.examples(model.model, some))
+        if "text" in parts[-1].by_example:
+            parts[-1].by_example["text"] += start
+    return Examples(
+        np.concatenate([part.lengths for part in parts]),
+        _concatenated([part.by_token for part in parts]),
+        _concatenated([part.by_example for part in parts]),
+    )
+
+
+def _concatenated(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
 
 
 def _task_data(

@@ -1,5 +1,6 @@
 """Reads task data, and records scores with the predictions behind them."""
 
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
@@ -27,7 +28,21 @@ class Scored(Protocol):
 
 def read_task_split(folder: Path, split: str) -> Columns | None:
     path = folder / f"{split}.parquet"
-    return dict(pq.ParquetFile(path).read().to_pydict()) if path.exists() else None
+    if not path.exists():
+        return None
+    table = pq.ParquetFile(path)
+    data: Columns = {name: [] for name in table.schema_arrow.names}
+    for batch in table.iter_batches(5_000):
+        for name, cells in batch.to_pydict().items():
+            data[name] += map(_shared, cells)
+    return data
+
+
+def _shared(cell: Any) -> Any:
+    """Words, labels and contexts recur, and are held only once."""
+    if isinstance(cell, list):
+        return [sys.intern(item) if isinstance(item, str) else item for item in cell]
+    return sys.intern(cell) if isinstance(cell, str) else cell
 
 
 def scored_splits(folder: Path) -> dict[str, Columns]:

@@ -14,6 +14,7 @@ from lexgraft.study.planning.generators import plan_generated, plan_generated_ta
 from lexgraft.study.planning.labels import inherited, swept_labels
 from lexgraft.study.planning.leaks import scored_files, scored_inputs
 from lexgraft.study.planning.models import agree
+from lexgraft.study.planning.task_sizes import reading_cost
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.encoders import TrainedEncoder
 from lexgraft.study.schema.entry import Variant
@@ -235,7 +236,8 @@ class Corpora:
         if (reference := label_reference(settings)) not in (None, language):
             inputs["reference"] = self._task_variant(task, index, reference, key)[0].job
         own = settings.for_language(language)
-        return [self._add(settings.script, f"{task}-{language}", own, labels=labels, inputs=inputs)]
+        name, cost = f"{task}-{language}", reading_cost(own)
+        return [self._add(settings.script, name, own, labels=labels, inputs=inputs, cost=cost)]
 
     def _generated_task(
         self, task: str, settings: Any, language: str, labels: dict[str, Any]

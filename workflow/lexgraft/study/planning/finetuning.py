@@ -17,6 +17,7 @@ from lexgraft.study.planning.task_data import (
     scored_labels,
     scoring_cost,
 )
+from lexgraft.study.planning.task_sizes import with_task_data
 from lexgraft.study.planning.training_sets import TrainingSet, training_sets
 from lexgraft.study.planning.translation import plan_translation
 from lexgraft.study.planning.untrained import plan_ready, plan_retrieval
@@ -118,6 +119,7 @@ def _finetuned(training: TrainingSet, seed: int) -> Iterator[_Tuned]:
         if ids and not agree(training.labels, ids.labels):
             continue
         own = training.labels | (inherited(ids) if ids else {})
+        cost = encoder.shape.cost(entry.tokens or ASSUMED_TOKENS, gpus=entry.devices)
         node = corpora.plan.add(
             "finetune",
             "finetune",
@@ -126,7 +128,7 @@ def _finetuned(training: TrainingSet, seed: int) -> Iterator[_Tuned]:
             labels=own,
             seed=seed,
             inputs=encoder.inputs | training.inputs() | ({"corpus": ids.job} if ids else {}),
-            cost=encoder.shape.cost(entry.tokens or ASSUMED_TOKENS, gpus=entry.devices),
+            cost=with_task_data(cost, training.inputs().values()),
         )
         read = [first.language] if ids or first.language in training.lexicons else encoder.languages
         tuned = _Tuned(ModelRef({"encoder": node.job}, dict(own), read, encoder.shape), training)
@@ -203,5 +205,5 @@ def _add_scoring(
         settings,
         labels=labels,
         inputs=model.inputs | inputs,
-        cost=scoring_cost(model),
+        cost=with_task_data(scoring_cost(model), inputs.values()),
     ).job

@@ -9,6 +9,7 @@ from lexgraft.study.planning.corpora import Corpora
 from lexgraft.study.planning.labels import inherited
 from lexgraft.study.planning.models import ModelRef, agree
 from lexgraft.study.planning.task_data import scored_data, scored_labels, scoring_cost, task_spec
+from lexgraft.study.planning.task_sizes import with_task_data
 from lexgraft.study.schema.base import Settings
 from lexgraft.study.schema.finetuning import Finetuning
 from lexgraft.study.schema.methods import Methods
@@ -110,5 +111,5 @@ def _add(
         settings,
         labels=labels,
         inputs=model.inputs | data,
-        cost=scoring_cost(model),
+        cost=with_task_data(scoring_cost(model), data.values()),
     )
