@@ -11,6 +11,7 @@ languages:  # the second column holds a treebank's words, a hypothesis or a para
     <<: &columns {column: 2, header: false, tokenizer: {vocab_size: 3000}}
   fr:
     text: [ud/UD_French-Sequoia/fr_sequoia-ud-train.conllu, xnli/*-fr.tsv, pawsx/dev-fr.tsv]
+    leave_out: pos/fr  # dev is held out of this treebank, which also repeats a few test sentences
     <<: *columns
   es:
     text: [ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu, xnli/*-es.tsv, pawsx/dev-es.tsv]

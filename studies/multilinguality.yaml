@@ -4,14 +4,14 @@ study: multilinguality
 seeds: [0, 1, 2]
 sources: [ud]
 
-languages:  # the text of the treebanks that are trained on
-  en: {text: &en ud/UD_English-EWT/en_ewt-ud-dev.conllu, tokenizer: &vocabulary {vocab_size: 4000}}
-  fr: {text: &fr ud/UD_French-Sequoia/fr_sequoia-ud-train.conllu}
-  tr: {text: &tr ud/UD_Turkish-IMST/tr_imst-ud-dev.conllu}
-  wo: {text: &wo ud/UD_Wolof-WTB/wo_wtb-ud-train.conllu}
-  es: {text: &es ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu}
-  ru: {text: &ru ud/UD_Russian-GSD/ru_gsd-ud-dev.conllu}
-  te: {text: &te ud/UD_Telugu-MTG/te_mtg-ud-train.conllu}
+languages:  # the text of the treebanks that are trained on, less the dev sentences held out of them
+  en: {text: &en ud/UD_English-EWT/en_ewt-ud-dev.conllu, leave_out: pos/en, tokenizer: &vocabulary {vocab_size: 4000}}
+  fr: {text: &fr ud/UD_French-Sequoia/fr_sequoia-ud-train.conllu, leave_out: pos/fr}
+  tr: {text: &tr ud/UD_Turkish-IMST/tr_imst-ud-dev.conllu, leave_out: pos/tr}
+  wo: {text: &wo ud/UD_Wolof-WTB/wo_wtb-ud-train.conllu, leave_out: pos/wo}
+  es: {text: &es ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu, leave_out: pos/es}
+  ru: {text: &ru ud/UD_Russian-GSD/ru_gsd-ud-dev.conllu, leave_out: pos/ru}
+  te: {text: &te ud/UD_Telugu-MTG/te_mtg-ud-train.conllu, leave_out: pos/te}
 
 tasks:
   pos:
