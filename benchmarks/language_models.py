@@ -10,9 +10,9 @@ import torch
 
 from benchmarks.measuring import Row, alone, final, row, run_ours
 from benchmarks.trainers import Peer, tokens_a_second
+from lexgraft.config.encoders import PretrainSettings
 from lexgraft.spec.layers import body_parameters
-from lexgraft.study.manifest import read_manifest
-from lexgraft.study.schema.encoders import PretrainSettings
+from lexgraft.store.manifest import read_manifest
 from lexgraft.training.device import Device
 
 PUBLISHED = {"heads": 4, "feed_forward": 600, "positions": "absolute", "optimiser": "adamw"}

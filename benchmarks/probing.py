@@ -13,18 +13,18 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import Row, row
-from lexgraft.corpora.readers.conllu import read_conllu
+from lexgraft.config.probe_jobs import Scoring
+from lexgraft.config.probes import Fitting
+from lexgraft.data.readers.conllu import read_conllu
 from lexgraft.models.pretrained import import_model
+from lexgraft.planning.loading import parse_study
 from lexgraft.probing.examples import Sentences, Task, build_task
 from lexgraft.probing.features import encode
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.layers import fit_and_score
 from lexgraft.running.process import keep_freed_memory
 from lexgraft.spec.splits import parts_of
-from lexgraft.study.fetching import fetch
-from lexgraft.study.loading import parse_study
-from lexgraft.study.schema.probe_jobs import Scoring
-from lexgraft.study.schema.probes import Fitting
+from lexgraft.store.downloads import fetch
 from lexgraft.training.device import Device
 
 EWT = "ud/UD_English-EWT/en_ewt-ud-{}.conllu"

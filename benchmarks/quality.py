@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmarks.measuring import Row, alone, final, row, run_ours
 from benchmarks.trainers import Peer, seconds_and_dev_loss
-from lexgraft.study.schema.encoders import PretrainSettings
+from lexgraft.config.encoders import PretrainSettings
 from lexgraft.training.device import Device
 
 PEER_TOKENS = 1_200_000

@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from lexgraft.study.yaml_files import read_yaml
+from lexgraft.config.yaml_files import read_yaml
 from running import run_study
 
 if __name__ == "__main__":

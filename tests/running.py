@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from lexgraft.planning.loading import parse_study
+from lexgraft.planning.plan import Plan
 from lexgraft.running.frozen import freeze
 from lexgraft.running.report import located, report_request
 from lexgraft.running.runner import run_job
-from lexgraft.study.loading import parse_study
-from lexgraft.study.plan import Plan
-from lexgraft.study.store import Store
+from lexgraft.store.artifacts import Store
 
 
 @dataclass
@@ -54,8 +54,8 @@ def run_plan(plan, store_folder):
 
 def run_study(config, folder, report=False):
     """Run a study as Snakemake would in `folder`. A second call reuses finished jobs."""
-    from lexgraft.study.fetching import fetch
-    from lexgraft.study.planner import plan_study
+    from lexgraft.planning.planner import plan_study
+    from lexgraft.store.downloads import fetch
 
     folder = Path(folder).absolute()
     folder.mkdir(parents=True, exist_ok=True)

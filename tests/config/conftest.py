@@ -6,12 +6,12 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
+from lexgraft.config.base import Settings
+from lexgraft.config.catalogues import read_pins
+from lexgraft.config.files import Files, PretrainedModel
 from lexgraft.errors import UserError
-from lexgraft.study.loading import parse_study
-from lexgraft.study.locating import Locator
-from lexgraft.study.schema.base import Settings
-from lexgraft.study.schema.files import Files, PretrainedModel
-from lexgraft.study.sources import read_pins
+from lexgraft.planning.loading import parse_study
+from lexgraft.store.locating import Locator
 
 
 class Holder(Settings):

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from lexgraft.study import checksums
-from lexgraft.study.loading import parse_study
+from lexgraft.planning.loading import parse_study
+from lexgraft.store import checksums
 
 TOY = {"toy": {"generator": "uniform"}}
 ENCODER = {"language": "toy", "objective": "causal", "tokens": 1000}

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
+from lexgraft.config.files import File, Files, identity
 from lexgraft.errors import UserError
-from lexgraft.study import checksums
-from lexgraft.study.fetching import check_unchanged
-from lexgraft.study.globs import glob_matches
-from lexgraft.study.schema.files import File, Files, identity
+from lexgraft.store import checksums
+from lexgraft.store.downloads import check_unchanged
+from lexgraft.store.globs import glob_matches
 
 
 def names(values):

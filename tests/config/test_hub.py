@@ -10,8 +10,8 @@ import pytest
 from huggingface_hub import constants
 from pydantic import ValidationError
 
-from lexgraft.study.fetching import fetch, missing
-from lexgraft.study.schema.files import identity
+from lexgraft.config.files import identity
+from lexgraft.store.downloads import fetch, missing
 
 OLD, NEW = "a" * 40, "b" * 40
 BERT = {"config.json": b'{"hidden_size": 8}', "model.safetensors": b"1234", "vocab.txt": b"a\n"}

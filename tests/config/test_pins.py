@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from lexgraft.config.catalogues import read_pins, shipped_catalogues
+from lexgraft.config.files import identity
 from lexgraft.errors import UserError
-from lexgraft.study.fetching import fetch, missing
-from lexgraft.study.schema.files import identity
-from lexgraft.study.sources import read_pins, shipped_catalogues
+from lexgraft.store.downloads import fetch, missing
 
 CONTENT = {"a.txt": b"uno\n", "b ñ.txt": b"dos\n", "c.xml": b"<p/>"}
 SHA256 = {name: hashlib.sha256(content).hexdigest() for name, content in CONTENT.items()}

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from lexgraft.study.reference import reference
+from lexgraft.config.reference import reference
 
 
 def test_the_page_has_not_drifted():
     page = (Path(__file__).parents[2] / "docs/config.md").read_text(encoding="utf-8")
-    assert page == reference(), "run `python -m lexgraft.study.reference`"
+    assert page == reference(), "run `python -m lexgraft.config.reference`"
 
 
 def test_every_setting_is_explained():

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from lexgraft.config.yaml_files import read_yaml
 from lexgraft.errors import UserError
-from lexgraft.study.loading import load_study
-from lexgraft.study.planner import plan_study
-from lexgraft.study.yaml_files import read_yaml
+from lexgraft.planning.loading import load_study
+from lexgraft.planning.planner import plan_study
 
 CONFIG = """\
 study: 2027-01-02

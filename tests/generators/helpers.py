@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 from scipy.special import chdtrc
 
-from lexgraft.corpora.generators.artificial import ArtificialLanguage
+from lexgraft.config.generators import Generator
+from lexgraft.data.generators.artificial import ArtificialLanguage
 from lexgraft.spec.work import Work
 from lexgraft.stages import generate
-from lexgraft.study.schema.generators import Generator
 
 loops = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/python_loops.py"))
 settings_from = TypeAdapter(Generator).validate_python

@@ -7,8 +7,8 @@ import pytest
 from tokenizers import Tokenizer
 
 from generators.helpers import read_ids, write_corpus
-from lexgraft.corpora.special_tokens import FIRST_WORD_ID
-from lexgraft.corpora.token_ids import ROW_GROUP_TOKENS, read_counts, write_ids
+from lexgraft.data.special_tokens import FIRST_WORD_ID
+from lexgraft.data.token_ids import ROW_GROUP_TOKENS, read_counts, write_ids
 from lexgraft.errors import UserError
 
 SMALL = {"sentences": 200, "dev_sentences": 20, "test_sentences": 30}

@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 from generators.helpers import fits, loops, same_distribution, sample
-from lexgraft.corpora.generators.chunks import stream
-from lexgraft.corpora.generators.distributions import Weighted
-from lexgraft.corpora.generators.histograms import WIKIPEDIA
-from lexgraft.corpora.token_ids import write_ids
+from lexgraft.data.generators.chunks import stream
+from lexgraft.data.generators.distributions import Weighted
+from lexgraft.data.generators.histograms import WIKIPEDIA
+from lexgraft.data.token_ids import write_ids
 
 RANKS = np.arange(1, 51)
 

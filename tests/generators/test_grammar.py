@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 from generators.helpers import sentences_of, settings_from
-from lexgraft.corpora.generators.grammar import GrammarLanguage, dictionary
-from lexgraft.corpora.generators.grammar_tasks import task_tables
+from lexgraft.data.generators.grammar import GrammarLanguage, dictionary
+from lexgraft.data.generators.grammar_tasks import task_tables
 
 
 def sister(**settings):

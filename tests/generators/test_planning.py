@@ -6,9 +6,9 @@ import pytest
 
 from generators.helpers import read_ids, write_treebank
 from lexgraft.errors import UserError
-from lexgraft.study.loading import parse_study
-from lexgraft.study.plan import Plan
-from lexgraft.study.planning.corpora import Corpora
+from lexgraft.planning.corpora import Corpora
+from lexgraft.planning.loading import parse_study
+from lexgraft.planning.plan import Plan
 from running import run_plan
 
 SMALL = {"sentences": 100, "dev_sentences": 10, "test_sentences": 10}

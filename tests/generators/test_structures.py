@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from generators.helpers import fits, loops, same_distribution, sample, settings_from, write_treebank
-from lexgraft.corpora.generators import structures
-from lexgraft.corpora.generators.artificial import ArtificialLanguage
+from lexgraft.data.generators import structures
+from lexgraft.data.generators.artificial import ArtificialLanguage
 
 PAIRED = ["nesting", "flat", "dyck", "shuffle-dyck", "crossing", "mixed", "bounded-shuffle", "copy"]
 CLOSED = ["nesting", "flat", "bounded-shuffle", "copy"]

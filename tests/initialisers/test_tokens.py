@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from lexgraft.initialisers.likeness import spelling_likeness
 from lexgraft.initialisers.neighbours import nearest, nearest_shared
+from lexgraft.initialisers.similarity import spelling_likeness
 from lexgraft.initialisers.spelling import shared_tokens
 from lexgraft.initialisers.static_vectors import StaticVectors, unit
 from lexgraft.initialisers.token_vectors import token_vectors

@@ -11,7 +11,8 @@ from scipy import sparse
 from scipy.linalg import orthogonal_procrustes
 from scipy.optimize import brentq
 
-from lexgraft.corpora.generators.grammar import GrammarLanguage, dictionary
+from lexgraft.config.generators import Grammar
+from lexgraft.data.generators.grammar import GrammarLanguage, dictionary
 from lexgraft.initialisers.decipherment import decipher
 from lexgraft.initialisers.graft_check import wins
 from lexgraft.initialisers.mapping import csls, nearest_words, procrustes, self_learned
@@ -19,7 +20,6 @@ from lexgraft.initialisers.mixtures import copies, laid_over, mixture, sparsemax
 from lexgraft.initialisers.samples import BREAK, sample_words
 from lexgraft.initialisers.static_vectors import ppmi, static_vectors
 from lexgraft.initialisers.word_vectors import WordVectors
-from lexgraft.study.schema.generators import Grammar
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from lexgraft.study.yaml_files import read_yaml
+from lexgraft.config.yaml_files import read_yaml
 
 CHECKOUT = Path(__file__).parents[2]
 README = CHECKOUT / "README.md"

@@ -13,9 +13,9 @@ import pytest
 from snakemake.cli import get_argument_parser
 
 from lexgraft.cli.__main__ import main
-from lexgraft.study.locating import Locator
-from lexgraft.study.schema.files import DataFile
-from lexgraft.study.schema.study import Study
+from lexgraft.config.files import DataFile
+from lexgraft.config.study import Study
+from lexgraft.store.locating import Locator
 from manual.pages import CHECKOUT, PAGES, README, blocks, commands, parsed
 from running import run_study
 from workflow.studies import write_text

@@ -5,9 +5,9 @@ import os
 import pandas as pd
 import pytest
 
-from lexgraft.study.loading import load_study
-from lexgraft.study.planner import plan_study
-from lexgraft.study.yaml_files import read_yaml
+from lexgraft.config.yaml_files import read_yaml
+from lexgraft.planning.loading import load_study
+from lexgraft.planning.planner import plan_study
 from manual.pages import CHECKOUT
 from running import run_study
 

@@ -4,9 +4,9 @@ from importlib import import_module
 import pytest
 from pydantic import TypeAdapter
 
+from lexgraft.config.tasks import Task
 from lexgraft.probing.examples import read_records
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.tasks import Task
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from torch.nn import functional
 
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import load_model
+from lexgraft.planning.loading import parse_study
 from lexgraft.probing.examples import Sentences
 from lexgraft.probing.features import word_features
-from lexgraft.study.loading import parse_study
 from lexgraft.training import lm_data
 from lexgraft.training.device import Device
 from lexgraft.training.lm import lm_loss

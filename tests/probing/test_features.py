@@ -7,12 +7,12 @@ import pytest
 import torch
 import transformers
 
+from lexgraft.config.files import DataFile
 from lexgraft.errors import UserError
 from lexgraft.models.pretrained import import_model
 from lexgraft.probing import features
 from lexgraft.probing.examples import Sentences
 from lexgraft.probing.vectors import lookup_features, read_vectors
-from lexgraft.study.schema.files import DataFile
 from lexgraft.training.device import Device
 from tasks import toys
 

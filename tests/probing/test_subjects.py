@@ -10,9 +10,9 @@ from scipy import stats
 
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import load_model
-from lexgraft.study import hub
-from lexgraft.study.loading import parse_study
-from lexgraft.study.planner import plan_study
+from lexgraft.planning.loading import parse_study
+from lexgraft.planning.planner import plan_study
+from lexgraft.store import hub
 from running import run_study
 from tasks import toys
 

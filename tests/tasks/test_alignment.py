@@ -5,15 +5,15 @@ import pytest
 import torch
 import transformers
 
-from lexgraft.corpora.special_tokens import SPECIAL_IDS
-from lexgraft.corpora.tokenizers import word_tokenizer
+from lexgraft.config.finetuning import TaskSpec
+from lexgraft.config.tokenizers import TokenizerSettings
+from lexgraft.data.special_tokens import SPECIAL_IDS
+from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.errors import UserError
 from lexgraft.models.lexicon import new_vocabulary
 from lexgraft.models.pretrained import import_model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_windows
-from lexgraft.study.schema.finetuning import TaskSpec
-from lexgraft.study.schema.tokenizers import TokenizerSettings
 from lexgraft.tasks.answering import answer_tokens, best_span
 from lexgraft.tasks.labelling import load
 from lexgraft.tasks.parsing import Parsing

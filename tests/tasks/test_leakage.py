@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from lexgraft.corpora.leakage import rows_not_scored, rows_of, take
+from lexgraft.data.leakage import rows_not_scored, rows_of, take
 from lexgraft.errors import UserError
-from lexgraft.methods import sources
-from lexgraft.study.manifest import read_manifest
+from lexgraft.finetuning import datasets as sources
+from lexgraft.store.manifest import read_manifest
 from lexgraft.tasks.scoring import read_task_split
 from running import run_study
 from tasks import toys

@@ -7,7 +7,7 @@ import torch
 
 from lexgraft.cli.__main__ import main
 from lexgraft.errors import UserError
-from lexgraft.study.manifest import read_manifest
+from lexgraft.store.manifest import read_manifest
 from lexgraft.tasks.labelling import load
 from running import run_study
 from tasks import plain, toys

@@ -8,7 +8,7 @@ import pytest
 import seqeval.metrics
 import sklearn.metrics
 
-from lexgraft.study.schema.finetuning import TaskSpec
+from lexgraft.config.finetuning import TaskSpec
 from lexgraft.tasks.answer_metrics import character_f1, exact_match, word_f1
 from lexgraft.tasks.answering import Answering
 from lexgraft.tasks.metrics import accuracy, label_f1, span_f1

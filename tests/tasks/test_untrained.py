@@ -12,8 +12,8 @@ import transformers
 
 from lexgraft.errors import UserError
 from lexgraft.models.pretrained import import_model
-from lexgraft.study.loading import parse_study
-from lexgraft.study.planner import plan_study
+from lexgraft.planning.loading import parse_study
+from lexgraft.planning.planner import plan_study
 from lexgraft.tasks.labelling import load
 from running import run_study
 from tasks import plain, toys

@@ -13,12 +13,12 @@ import torch
 import torch._inductor.config
 from torch.nn import functional
 
+from lexgraft.config.training import Training
 from lexgraft.errors import UserError
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.training import Training
 from lexgraft.training.batching import Examples
 from lexgraft.training.compiled import FEWEST_TOKENS, compile_step, compiling_pays
 from lexgraft.training.device import Device

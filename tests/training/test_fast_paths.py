@@ -12,7 +12,7 @@ from torch.nn import functional
 from lexgraft.models.dropout import dropout
 from lexgraft.models.pretrained import import_model
 from lexgraft.models.transformer import TransformerBody
-from lexgraft.training import softmax
+from lexgraft.training import cross_entropy as softmax
 from lexgraft.training.batching import IGNORE
 from lexgraft.training.device import Device, borrowed_device
 from lexgraft.training.lm import lm_loss

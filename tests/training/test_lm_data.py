@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 import torch
 
-from lexgraft.corpora import token_ids
-from lexgraft.corpora.special_tokens import SPECIAL_IDS
+from lexgraft.data import token_ids
+from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.training import lm_data
 from lexgraft.training.batching import IGNORE, Examples, mixed, tempered
 from lexgraft.training.device import Device

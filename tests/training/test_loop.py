@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 import torch
 
-from lexgraft.corpora.special_tokens import SPECIAL_IDS
+from lexgraft.config.training import Training
+from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.errors import UserError
 from lexgraft.models.dropout import set_dropout
 from lexgraft.models.parts import freeze
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.training import Training
 from lexgraft.training.device import Device
 from lexgraft.training.lm import has_converged, lm_loss
 from lexgraft.training.lm_data import causal_examples

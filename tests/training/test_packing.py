@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lexgraft.corpora import token_ids
+from lexgraft.data import token_ids
 from lexgraft.training.batching import IGNORE, Examples
 from lexgraft.training.lm_data import training_batches
 from lexgraft.training.packing import packed, row_length

@@ -1,8 +1,8 @@
 import pytest
 
 from lexgraft.errors import UserError
-from lexgraft.study.loading import parse_study
-from lexgraft.study.planner import plan_study
+from lexgraft.planning.loading import parse_study
+from lexgraft.planning.planner import plan_study
 from workflow.studies import tiny_study
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 import torch
 
-from lexgraft.corpora.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
+from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.models.checkpoint import load_model, save_model
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model

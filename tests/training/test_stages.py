@@ -5,9 +5,9 @@ import math
 import pytest
 import torch
 
-from lexgraft.corpora.special_tokens import SPECIAL_IDS
+from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.models.checkpoint import load_model
-from lexgraft.study.manifest import read_manifest
+from lexgraft.store.manifest import read_manifest
 from running import run_study
 
 SMALL = {"layers": 1, "width": 32, "tokens": 12_000, "batch_tokens": 256}

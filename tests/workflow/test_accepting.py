@@ -7,8 +7,8 @@ import pytest
 
 from lexgraft.cli.__main__ import main
 from lexgraft.running.planned import plan_config
-from lexgraft.study.fingerprint import code_fingerprint, digest
-from lexgraft.study.manifest import read_manifest
+from lexgraft.store.fingerprint import code_fingerprint, digest
+from lexgraft.store.manifest import read_manifest
 from running import run_study
 from workflow.projects import Project
 from workflow.studies import tiny_study, write_text
@@ -36,7 +36,7 @@ def built(tmp_path_factory):
 @pytest.fixture
 def upgrade(monkeypatch):
     def upgrade(version):
-        for module in ("study.plan", "running.frozen", "running.accepting"):
+        for module in ("planning.plan", "running.frozen", "running.accepting"):
             monkeypatch.setattr(
                 f"lexgraft.{module}.code_fingerprint",
                 lambda script: digest([code_fingerprint(script), version]),

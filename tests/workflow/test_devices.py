@@ -7,7 +7,7 @@ import pytest
 
 from lexgraft.running.gpus import holding_gpus, visible_gpus
 from lexgraft.running.resources import Machine, flops_by_wave, requests
-from lexgraft.study.job import Cost, Job
+from lexgraft.store.job import Cost, Job
 from workflow.projects import Project, is_alive, wait_until
 
 ONE_GPU = {"cost": {"gpus": 1}}

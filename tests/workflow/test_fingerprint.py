@@ -9,10 +9,10 @@ from typing import get_origin
 import pytest
 from pydantic import BaseModel
 
-from lexgraft.study.fingerprint import PACKAGE, code_fingerprint, module_digests
-from lexgraft.study.loading import load_study, parse_study
-from lexgraft.study.planner import plan_study
-from lexgraft.study.schema.base import is_model
+from lexgraft.config.base import is_model
+from lexgraft.planning.loading import load_study, parse_study
+from lexgraft.planning.planner import plan_study
+from lexgraft.store.fingerprint import PACKAGE, code_fingerprint, module_digests
 from workflow.projects import CHECKOUT
 from workflow.studies import tiny_study
 
@@ -20,7 +20,7 @@ DEFAULT_OF_A_FIELD = r"model_fields.*default$"
 FILES = {
     "__init__.py": "",
     "stages/train.py": (
-        "from pkg.parts import used\nfrom pkg.study.settings import X\n"
+        "from pkg.parts import used\nfrom pkg.config.settings import X\n"
         "def run(work):\n    from ..parts.late import y\n    return used.f(f'{y:>{X}}é', 1)\n"
     ),
     "parts/__init__.py": "",
@@ -29,7 +29,7 @@ FILES = {
     "parts/unused.py": "z = 1\n",
     "parts/templates/page.html": "<p>",
     "deep.py": "class A:\n    n: int = 1\n",
-    "study/settings.py": "X = 1\n",
+    "config/settings.py": "X = 1\n",
 }
 
 
@@ -53,7 +53,7 @@ def fingerprint(tmp_path):
         {"parts/used.py": '"D"\nimport pkg.deep #\r\n\r\ndef f(a,\n b): "D"; return (a*b)'},
         {"deep.py": 'class A:\n    n: int = 0x1\n    """What n is."""\n'},
         {"parts/unused.py": "z = 2\n"},
-        {"study/settings.py": "X = 2\n"},
+        {"config/settings.py": "X = 2\n"},
         {"parts/templates/.page.html": "an editor's copy"},
     ],
 )
@@ -79,7 +79,7 @@ def test_every_file_that_the_script_runs_counts(fingerprint, changes):
 
 def test_it_is_the_same_on_every_python(fingerprint):
     """The value that Python 3.11, 3.12 and 3.13 give. A change to it reruns every user's jobs."""
-    assert fingerprint({}) == "614b38778252"
+    assert fingerprint({}) == "c9bc0dfee8d8"
 
 
 def test_nothing_that_a_script_uses_hides_an_import():
@@ -100,8 +100,8 @@ def test_no_edit_to_probing_or_reporting_retrains_a_model(script):
 
 @cache
 def schema_models():
-    paths = PACKAGE.glob("study/schema/*.py")
-    modules = [importlib.import_module(f"lexgraft.study.schema.{path.stem}") for path in paths]
+    paths = PACKAGE.glob("config/*.py")
+    modules = [importlib.import_module(f"lexgraft.config.{path.stem}") for path in paths]
     found = {value for module in modules for value in vars(module).values() if is_model(value)}
     return found - {BaseModel}
 
@@ -119,15 +119,17 @@ def schema_logic():
 
 
 def unhashed_logic(source):
-    """What this code takes from `study/` other than the declarations of settings."""
+    """What this code takes from the unhashed folders other than the declarations of settings."""
     nodes, taken = list(ast.walk(ast.parse(source))), {}
     for node in nodes:
-        if isinstance(node, ast.ImportFrom) and re.match(r"lexgraft(\.study|$)", node.module or ""):
+        if isinstance(node, ast.ImportFrom) and re.match(
+            r"lexgraft(\.(config|planning|store)|$)", node.module or ""
+        ):
             for alias in node.names:
                 module = __import__(node.module, fromlist=[alias.name])
                 taken[alias.asname or alias.name] = getattr(module, alias.name)
         elif isinstance(node, ast.Import | ast.ImportFrom) and re.search(
-            r"\.study\b", ast.unparse(node)
+            r"\.(config|planning|store)\b", ast.unparse(node)
         ):
             yield ast.unparse(node)
     modules = {name: taken.pop(name) for name in [*taken] if ismodule(taken[name])}
@@ -153,17 +155,17 @@ def left_to_defaults(model, given):
 @pytest.mark.parametrize(
     "source",
     [
-        "from lexgraft.study.schema.base import distinct",
-        "from lexgraft.study.schema.training import NAMED_PARTS",
-        "from lexgraft.study.schema import base\nbase.distinct([])",
-        "from lexgraft.study.store import Store",
-        "import lexgraft.study.plan",
-        "from ..study import plan",
+        "from lexgraft.config.base import distinct",
+        "from lexgraft.config.training import NAMED_PARTS",
+        "from lexgraft.config import base\nbase.distinct([])",
+        "from lexgraft.store.artifacts import Store",
+        "import lexgraft.planning.plan",
+        "from ..planning import plan",
         "settings.reads_list",
         "task.roles",
         "splits.names()",
         "Mixed.model_fields['open_probability'].default",
-        "from lexgraft.study.schema.training import Training\nTraining(batch_tokens=8)",
+        "from lexgraft.config.training import Training\nTraining(batch_tokens=8)",
     ],
 )
 def test_each_way_to_unhashed_logic_is_noticed(source):

@@ -8,10 +8,10 @@ import pytest
 import torch
 
 from lexgraft.cli.__main__ import main
+from lexgraft.config.yaml_files import read_yaml
 from lexgraft.models.checkpoint import load_model
-from lexgraft.study.manifest import describe_files, read_manifest
-from lexgraft.study.store import Store
-from lexgraft.study.yaml_files import read_yaml
+from lexgraft.store.artifacts import Store
+from lexgraft.store.manifest import describe_files, read_manifest
 from lexgraft.tasks.labelling import load
 from lexgraft.training.device import Device
 from lexgraft.training.lm import tally

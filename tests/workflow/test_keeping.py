@@ -14,9 +14,9 @@ from lexgraft.errors import UserError
 from lexgraft.running.planned import plan_config
 from lexgraft.running.records import record_report
 from lexgraft.running.references import record_run
-from lexgraft.study import checksums
-from lexgraft.study.manifest import read_json, write_json
-from lexgraft.study.store import Store
+from lexgraft.store import checksums
+from lexgraft.store.artifacts import Store
+from lexgraft.store.manifest import read_json, write_json
 from running import run_plan, run_study
 from workflow.projects import Project
 from workflow.studies import tiny_study
@@ -259,7 +259,7 @@ def test_predict_refuses_changed_weights_and_takes_a_copy(project, one_checksum,
 def test_a_job_checks_what_it_reads_even_if_no_time_shows_the_damage(project, monkeypatch, by_path):
     weights, config = only("pretrain/*/encoder.safetensors"), study()
     zero_the_end(weights)
-    monkeypatch.setattr("lexgraft.study.integrity._touched", lambda *_: [])
+    monkeypatch.setattr("lexgraft.store.integrity._touched", lambda *_: [])
     config["embeddings"]["graft"]["tokens"] += 1
     if by_path:
         config["encoders"]["small"] = {"pretrained": str(weights.parent), "language": "alpha"}

@@ -13,10 +13,10 @@ import pytest
 from pydantic import BaseModel
 
 from lexgraft.errors import UserError
+from lexgraft.planning.plan import Plan
 from lexgraft.running.progress import ProgressWriter, describe_progress
-from lexgraft.study.manifest import read_json, read_manifest
-from lexgraft.study.plan import Plan
-from lexgraft.study.store import Store
+from lexgraft.store.artifacts import Store
+from lexgraft.store.manifest import read_json, read_manifest
 from running import run_plan
 
 

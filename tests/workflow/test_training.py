@@ -14,7 +14,7 @@ import torch
 from safetensors.torch import load_file
 
 from lexgraft.running.locks import is_locked
-from lexgraft.study.manifest import read_manifest
+from lexgraft.store.manifest import read_manifest
 from running import run_study
 from workflow.projects import PATIENCE_SECONDS, Project, wait_until
 from workflow.studies import pretraining, tiny_study

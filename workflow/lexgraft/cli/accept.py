@@ -4,7 +4,7 @@ import argparse
 
 from lexgraft.cli.study_options import add_study_options, chosen_study
 from lexgraft.running.accepting import accept, acceptable
-from lexgraft.study.store import STAGES
+from lexgraft.store.artifacts import STAGES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from lexgraft.running.accepting import acceptable
 from lexgraft.running.causes import Causes
 from lexgraft.running.planned import PlannedStudy
 from lexgraft.running.references import check_owner
-from lexgraft.study.fetching import missing
-from lexgraft.study.store import STAGES
+from lexgraft.store.artifacts import STAGES
+from lexgraft.store.downloads import missing
 
 add_arguments = add_study_options
 

@@ -6,10 +6,10 @@ import sys
 from itertools import islice
 from pathlib import Path
 
-from lexgraft.corpora.readers.lines import read_lines
+from lexgraft.config.files import DataFile
+from lexgraft.data.readers.lines import read_lines
 from lexgraft.errors import UserError
 from lexgraft.running.process import keep_freed_memory, starting_up
-from lexgraft.study.schema.files import DataFile
 
 LINES_AT_ONCE = 2000
 

@@ -5,6 +5,7 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 from lexgraft.cli.study_options import add_study_options, chosen_study
+from lexgraft.config.study import Places
 from lexgraft.errors import UserError
 from lexgraft.running.locks import try_lock
 from lexgraft.running.planned import plan_config
@@ -12,9 +13,8 @@ from lexgraft.running.project import RESULTS
 from lexgraft.running.records import Record, recorded_runs, reported_digests
 from lexgraft.running.references import needed_digests, shown_digests
 from lexgraft.spec.names import look_up
-from lexgraft.study.manifest import own_manifest
-from lexgraft.study.schema.study import Places
-from lexgraft.study.store import Store
+from lexgraft.store.artifacts import Store
+from lexgraft.store.manifest import own_manifest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 from lexgraft.cli.study_options import add_study_options, chosen_study
 from lexgraft.running.progress import describe_progress, unfinished_jobs
-from lexgraft.study.store import digest_of
+from lexgraft.store.artifacts import digest_of
 
 add_arguments = add_study_options
 

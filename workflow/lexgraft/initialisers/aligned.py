@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from lexgraft.initialisers.likeness import trust_in_spelling
 from lexgraft.initialisers.mixtures import Mixture, laid_over, shares
 from lexgraft.initialisers.neighbours import nearest
+from lexgraft.initialisers.similarity import trust_in_spelling
 from lexgraft.initialisers.spelling import spellings
 from lexgraft.initialisers.token_vectors import TokenVectors
 from lexgraft.models.vocabulary import Vocabulary

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from lexgraft.initialisers.decipherment import decipher
-from lexgraft.initialisers.likeness import word_prior
+from lexgraft.initialisers.similarity import word_prior
 from lexgraft.initialisers.word_vectors import WordVectors
 
 MATCHED_WORDS = 4000

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from lexgraft.corpora.sentences import CHUNK_ROWS, read_sentences
-from lexgraft.corpora.tokenizers import PLAIN_WORDS, word_splitter
+from lexgraft.data.sentences import CHUNK_ROWS, read_sentences
+from lexgraft.data.tokenizers import PLAIN_WORDS, word_splitter
 
 MOST_TOKENS = 8_000_000
 MOST_BYTES = 32_000_000

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import sparse
 
-from lexgraft.initialisers.likeness import shapes
+from lexgraft.initialisers.similarity import shapes
 from lexgraft.initialisers.static_vectors import unit
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.models.lexicon import Lexicon

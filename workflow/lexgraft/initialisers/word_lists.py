@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from lexgraft.config.files import DataFile
 from lexgraft.errors import UserError
 from lexgraft.initialisers.mixtures import Mixture, Shape, mixture
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_pieces
-from lexgraft.study.schema.files import DataFile
 
 WordList = Sequence[tuple[str, str]]
 """A word of the old language, and its translation into the new."""

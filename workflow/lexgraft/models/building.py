@@ -4,13 +4,13 @@ from typing import Any
 
 import torch
 
-from lexgraft.corpora.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
+from lexgraft.config.encoders import Architecture
+from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.models.body import build_body
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import START_DEVIATION
 from lexgraft.models.lstm import matched_hidden
 from lexgraft.spec.layers import body_parameters
-from lexgraft.study.schema.encoders import Architecture
 
 # Sentences are short, so the usual 10,000 would leave most frequencies idle.
 ROTARY_BASE = 1000.0

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, unpack_sequence
 
-from lexgraft.study.schema.probes import Fitting
+from lexgraft.config.probes import Fitting
 
 HIDDEN = {"linear": 0, "mlp": 1024, "lstm": 200, "bilstm": 512}
 

@@ -11,14 +11,14 @@ import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
-from lexgraft.corpora.leakage import rows_not_scored, rows_not_seen
-from lexgraft.corpora.task_splits import shuffled
+from lexgraft.config.probe_jobs import OnTasks, Scoring
+from lexgraft.data.leakage import rows_not_scored, rows_not_seen
+from lexgraft.data.tasks.splits import shuffled
 from lexgraft.errors import UserError
 from lexgraft.spec.names import hint
 from lexgraft.spec.splits import SPLITS
 from lexgraft.spec.tagging import tagging_metric
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import OnTasks, Scoring
 
 Record = dict[str, Any]
 

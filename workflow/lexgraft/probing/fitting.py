@@ -10,9 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from lexgraft.config.probes import Fitting
 from lexgraft.probing.classifiers import Probes
 from lexgraft.probing.examples import Examples, Task
-from lexgraft.study.schema.probes import Fitting
 from lexgraft.training.device import Device
 
 BATCH = 256

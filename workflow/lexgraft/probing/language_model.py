@@ -7,11 +7,11 @@ import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
+from lexgraft.config.probes import Prediction
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.probing.examples import Examples, Task
 from lexgraft.probing.features import allocate, prepare_for_encoding, standardise, states_at
-from lexgraft.study.schema.probes import Prediction
 from lexgraft.training import batching
 from lexgraft.training.device import Device
 from lexgraft.training.lm_data import Sentences, scoring_examples

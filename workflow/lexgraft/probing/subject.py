@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
+from lexgraft.config.probe_jobs import OnModel
 from lexgraft.models.checkpoint import load_model
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import OnModel
 from lexgraft.training.device import Device
 
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lexgraft.corpora.readers.lines import read_lines
+from lexgraft.config.files import DataFile
+from lexgraft.data.readers.lines import read_lines
 from lexgraft.errors import UserError
-from lexgraft.study.schema.files import DataFile
 
 
 def read_vectors(file: DataFile, wanted: Collection[str]) -> dict[str, np.ndarray]:

@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from lexgraft.config.report import ReportSettings
 from lexgraft.reporting.metrics import Row, is_swept, node_rows, setting_text
 from lexgraft.reporting.statistics import Samples
 from lexgraft.reporting.wording import subject
-from lexgraft.study.manifest import read_manifest
-from lexgraft.study.schema.report import ReportSettings
+from lexgraft.store.manifest import read_manifest
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)

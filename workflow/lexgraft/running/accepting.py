@@ -4,14 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
+from lexgraft.planning.plan import job_digest
 from lexgraft.running.locks import holding
 from lexgraft.running.planned import PlannedStudy
-from lexgraft.study.fingerprint import code_fingerprint, edited_modules
-from lexgraft.study.integrity import verify
-from lexgraft.study.job import Job
-from lexgraft.study.manifest import MANIFEST, Manifest, own_manifest, write_json
-from lexgraft.study.plan import job_digest
-from lexgraft.study.store import (
+from lexgraft.store.artifacts import (
     Artifact,
     Store,
     digest_of,
@@ -20,6 +16,10 @@ from lexgraft.study.store import (
     share_files,
     upstream_entries,
 )
+from lexgraft.store.fingerprint import code_fingerprint, edited_modules
+from lexgraft.store.integrity import verify
+from lexgraft.store.job import Job
+from lexgraft.store.manifest import MANIFEST, Manifest, own_manifest, write_json
 
 UNORDERED = {"tokenizer"}
 """Scripts whose inputs are ordered by their hashes, which a change of code shuffles."""

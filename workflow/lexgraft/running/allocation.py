@@ -6,7 +6,7 @@ from typing import Any
 
 from lexgraft.running.gpus import visible_gpus
 from lexgraft.running.resources import Machine, flops_by_wave, requests
-from lexgraft.study.job import Job
+from lexgraft.store.job import Job
 
 # As in `cpu_slurm_partition`: what a job without a GPU gets in place of the resource so named.
 WITHOUT_GPU = "cpu_"

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lexgraft.config.files import identity, is_file_record, is_model_record
 from lexgraft.running.planned import PlannedStudy
-from lexgraft.study.fingerprint import edited_modules
-from lexgraft.study.job import Job
-from lexgraft.study.manifest import Manifest, own_manifest
-from lexgraft.study.schema.files import identity, is_file_record, is_model_record
-from lexgraft.study.store import digest_of
+from lexgraft.store.artifacts import digest_of
+from lexgraft.store.fingerprint import edited_modules
+from lexgraft.store.job import Job
+from lexgraft.store.manifest import Manifest, own_manifest
 
 # A large sweep leaves thousands of artifacts under one name.
 MOST_COMPARED = 100

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from lexgraft.study.fingerprint import code_fingerprint, module_digests
-from lexgraft.study.job import Job
-from lexgraft.study.manifest import write_json
-from lexgraft.study.store import Store
+from lexgraft.store.artifacts import Store
+from lexgraft.store.fingerprint import code_fingerprint, module_digests
+from lexgraft.store.job import Job
+from lexgraft.store.manifest import write_json
 
 Frozen = dict[str, Any]
 

@@ -5,15 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from lexgraft.config.study import Study
 from lexgraft.errors import UserError
+from lexgraft.planning.loading import load_study
+from lexgraft.planning.plan import Plan
+from lexgraft.planning.planner import plan_study
 from lexgraft.running.project import RESULTS
 from lexgraft.running.report import Request, report_request, stamp_name, stamp_text
-from lexgraft.study.job import Job
-from lexgraft.study.loading import load_study
-from lexgraft.study.plan import Plan
-from lexgraft.study.planner import plan_study
-from lexgraft.study.schema.study import Study
-from lexgraft.study.store import Artifact, Store
+from lexgraft.store.artifacts import Artifact, Store
+from lexgraft.store.job import Job
 
 
 @dataclass

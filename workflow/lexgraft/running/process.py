@@ -17,7 +17,7 @@ from pathlib import Path
 from lexgraft.errors import UserError
 from lexgraft.running.gpus import holding_gpus
 from lexgraft.running.runner import run_script
-from lexgraft.study.manifest import read_json
+from lexgraft.store.manifest import read_json
 
 # Arrow sizes its pool by the first.
 THREAD_VARIABLES = (

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.running.locks import is_locked
-from lexgraft.study.manifest import read_json, write_json
-from lexgraft.study.store import Store
+from lexgraft.store.artifacts import Store
+from lexgraft.store.manifest import read_json, write_json
 
 PROGRESS = "progress.json"
 WRITE_EVERY_SECONDS = 2

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lexgraft.study.fingerprint import PACKAGE
+from lexgraft.store.fingerprint import PACKAGE
 
 PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 RULES = PROJECT / "workflow" / "rules"

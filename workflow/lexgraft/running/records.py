@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from lexgraft.study.fingerprint import digest
-from lexgraft.study.manifest import read_json, write_json
-from lexgraft.study.store import Store
+from lexgraft.store.artifacts import Store
+from lexgraft.store.fingerprint import digest
+from lexgraft.store.manifest import read_json, write_json
 
 Record = dict[str, Any]
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from lexgraft.config.files import referred_to
+from lexgraft.config.yaml_files import read_yaml
 from lexgraft.errors import UserError
 from lexgraft.running.planned import PlannedStudy
 from lexgraft.running.records import OWNER, Record, record_start, runs_from_here
-from lexgraft.study.manifest import METRICS, own_manifest, read_json
-from lexgraft.study.schema.files import referred_to
-from lexgraft.study.store import Store, digest_of
-from lexgraft.study.yaml_files import read_yaml
+from lexgraft.store.artifacts import Store, digest_of
+from lexgraft.store.manifest import METRICS, own_manifest, read_json
 
 
 def needed_digests(planned: PlannedStudy) -> set[str]:

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from lexgraft.errors import UserError
 from lexgraft.running.records import record_report
-from lexgraft.study.fingerprint import code_fingerprint, digest
-from lexgraft.study.store import Artifact, Store, digest_of
+from lexgraft.store.artifacts import Artifact, Store, digest_of
+from lexgraft.store.fingerprint import code_fingerprint, digest
 
 if TYPE_CHECKING:
-    from lexgraft.study.plan import Plan
-    from lexgraft.study.schema.study import Study
+    from lexgraft.config.study import Study
+    from lexgraft.planning.plan import Plan
 
 Request = dict[str, Any]
 

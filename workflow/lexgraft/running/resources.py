@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lexgraft.study.job import Cost, Job
+from lexgraft.store.job import Cost, Job
 
 # Cautious rates: too long a request waits a little longer, too short a one has to queue again.
 FLOPS_PER_THREAD = 2e10

@@ -11,29 +11,29 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+from lexgraft.config.files import DataFile, PretrainedModel, referred_to
 from lexgraft.errors import UserError
 from lexgraft.running.frozen import Frozen
 from lexgraft.running.locks import holding
 from lexgraft.running.progress import PROGRESS, ProgressWriter
 from lexgraft.spec.work import Work
-from lexgraft.study.fetching import check_unchanged
-from lexgraft.study.integrity import verify
-from lexgraft.study.manifest import (
-    FORMAT,
-    MANIFEST,
-    METRICS,
-    describe_files,
-    read_json,
-    write_json,
-)
-from lexgraft.study.schema.files import DataFile, PretrainedModel, referred_to
-from lexgraft.study.store import (
+from lexgraft.store.artifacts import (
     Artifact,
     Store,
     digest_of,
     remove_folder,
     share_files,
     upstream_entries,
+)
+from lexgraft.store.downloads import check_unchanged
+from lexgraft.store.integrity import verify
+from lexgraft.store.manifest import (
+    FORMAT,
+    MANIFEST,
+    METRICS,
+    describe_files,
+    read_json,
+    write_json,
 )
 
 log = logging.getLogger(__name__)

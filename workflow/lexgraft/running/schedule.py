@@ -24,10 +24,10 @@ from lexgraft.running.planned import plan_config
 from lexgraft.running.progress import describe_progress, unfinished_jobs
 from lexgraft.running.references import check_owner, record_run
 from lexgraft.running.snapshot import read_code, write_code
-from lexgraft.study.fetching import fetch
-from lexgraft.study.job import Job
-from lexgraft.study.manifest import read_json, write_json
-from lexgraft.study.store import STAGES, digest_of
+from lexgraft.store.artifacts import STAGES, digest_of
+from lexgraft.store.downloads import fetch
+from lexgraft.store.job import Job
+from lexgraft.store.manifest import read_json, write_json
 
 SHOW_PROGRESS_SECONDS = 30
 # glibc reads these only at start. Huge pages spare a growing heap most of its page faults, and

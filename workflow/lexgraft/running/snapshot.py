@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lexgraft.study.fingerprint import PACKAGE, RESOURCE_SUFFIXES
-from lexgraft.study.store import remove_folder
+from lexgraft.store.artifacts import remove_folder
+from lexgraft.store.fingerprint import PACKAGE, RESOURCE_SUFFIXES
 
 
 def read_code(package: Path = PACKAGE) -> dict[Path, bytes]:

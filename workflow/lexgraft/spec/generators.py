@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lexgraft.study.schema.generators import Distributed, Generated, Grammar
+    from lexgraft.config.generators import Distributed, Generated, Grammar
 
 MIXED_OPEN_PROBABILITY = 0.49
 

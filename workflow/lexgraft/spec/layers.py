@@ -4,7 +4,7 @@ import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lexgraft.study.schema.encoders import Architecture
+    from lexgraft.config.encoders import Architecture
 
 
 def layer_range(part: str) -> range | None:

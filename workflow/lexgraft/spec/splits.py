@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lexgraft.study.schema.layout import Column
-    from lexgraft.study.schema.task_base import Layout, Part, Shares, Splits, TaskBase
+    from lexgraft.config.layout import Column
+    from lexgraft.config.task_base import Layout, Part, Shares, Splits, TaskBase
 
 SPLITS = ("train", "dev", "test")
 HELD_OUT_SHARE = 0.1

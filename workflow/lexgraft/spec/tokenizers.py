@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lexgraft.study.schema.tokenizers import TokenizerSettings
+    from lexgraft.config.tokenizers import TokenizerSettings
 
 
 def most_tokens(settings: "TokenizerSettings") -> int:

@@ -12,7 +12,7 @@ from pathlib import Path
 from lexgraft.running import process
 from lexgraft.running.report import run_report
 from lexgraft.running.runner import run_job
-from lexgraft.study.manifest import read_json
+from lexgraft.store.manifest import read_json
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -5,13 +5,13 @@ from collections import Counter
 import torch
 from safetensors.numpy import save_file
 
-from lexgraft.corpora.readers.dictionary import read_dictionary
+from lexgraft.config.files import DataFile
+from lexgraft.config.initialisers import AlignJob
+from lexgraft.data.readers.dictionary import read_dictionary
 from lexgraft.initialisers.mapping import NO_PAIRS, Pairs, mapped, nearest_words, self_learned
 from lexgraft.initialisers.word_lists import check_use, numbered_pairs, turned_round
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.files import DataFile
-from lexgraft.study.schema.initialisers import AlignJob
 
 
 def run(work: Work) -> None:

@@ -2,16 +2,16 @@
 
 import torch
 
+from lexgraft.config.embeddings import EmbedSettings
 from lexgraft.errors import UserError
 from lexgraft.initialisers.graft_check import graft_check
-from lexgraft.initialisers.start import start_rows
+from lexgraft.initialisers.initialise import start_rows
 from lexgraft.models.checkpoint import load_model, save_lexicon, save_model
 from lexgraft.models.lexicon import Lexicon, new_vocabulary
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
 from lexgraft.spec.initialisers import MAP_VECTORS
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.embeddings import EmbedSettings
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm import Source, train_language_model
 

@@ -4,15 +4,15 @@ from statistics import fmean
 
 import torch
 
-from lexgraft.corpora.leakage import rows_of, write_seen
-from lexgraft.methods.mixture import Mixture
-from lexgraft.methods.objective import Objective
-from lexgraft.methods.readers import save_readers, trainable_readers
-from lexgraft.methods.sources import Source, read_sources, unlabelled_examples
+from lexgraft.config.finetuning import FinetuneJob
+from lexgraft.data.leakage import rows_of, write_seen
+from lexgraft.finetuning.datasets import Source, read_sources, unlabelled_examples
+from lexgraft.finetuning.lexicons import save_readers, trainable_readers
+from lexgraft.finetuning.objective import Objective
+from lexgraft.finetuning.sampling import Mixture
 from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.finetuning import FinetuneJob
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits, warn
 from lexgraft.tasks.task_model import part_folder
 from lexgraft.training.device import Device, derived_seed

@@ -6,13 +6,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
+from lexgraft.analysis.gap import gap, plane
+from lexgraft.config.methods import GapJob
 from lexgraft.errors import UserError
-from lexgraft.methods.gap import gap, plane
 from lexgraft.models.checkpoint import load_lexicon, load_model
 from lexgraft.models.model import Model
 from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.methods import GapJob
 from lexgraft.tasks.retrieval import mean_states
 from lexgraft.tasks.scoring import scored_splits
 from lexgraft.tasks.task_model import part_folder

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from lexgraft.corpora.generators.artificial import ArtificialLanguage
-from lexgraft.corpora.generators.chunks import Source, as_lists
-from lexgraft.corpora.generators.custom import CustomLanguage
-from lexgraft.corpora.generators.grammar import GrammarLanguage
-from lexgraft.corpora.special_tokens import FIRST_WORD_ID
-from lexgraft.corpora.token_ids import write_ids
-from lexgraft.corpora.tokenizers import word_tokenizer
+from lexgraft.config.generators import Custom, GenerateJob, Generator, Grammar
+from lexgraft.data.generators.artificial import ArtificialLanguage
+from lexgraft.data.generators.chunks import Source, as_lists
+from lexgraft.data.generators.custom import CustomLanguage
+from lexgraft.data.generators.grammar import GrammarLanguage
+from lexgraft.data.special_tokens import FIRST_WORD_ID
+from lexgraft.data.token_ids import write_ids
+from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.spec.generators import split_sizes
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.generators import Custom, GenerateJob, Generator, Grammar
 
 SAMPLES = 5
 

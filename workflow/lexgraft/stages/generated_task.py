@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.corpora.generators.grammar import GrammarLanguage
-from lexgraft.corpora.generators.grammar_tasks import task_tables
+from lexgraft.config.generators import GeneratedTaskJob
+from lexgraft.data.generators.grammar import GrammarLanguage
+from lexgraft.data.generators.grammar_tasks import task_tables
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.generators import GeneratedTaskJob
 
 
 def run(work: Work) -> None:

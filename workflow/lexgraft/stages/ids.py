@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from tokenizers import Tokenizer
 
-from lexgraft.corpora.sentences import read_sentences
-from lexgraft.corpora.token_ids import write_ids
-from lexgraft.corpora.tokenizers import load_tokenizer, unknown_id
+from lexgraft.data.sentences import read_sentences
+from lexgraft.data.token_ids import write_ids
+from lexgraft.data.tokenizers import load_tokenizer, unknown_id
 from lexgraft.spec.work import Work
 
 

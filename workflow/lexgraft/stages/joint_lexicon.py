@@ -2,8 +2,8 @@
 
 import shutil
 
+from lexgraft.config.embeddings import JointLexiconJob
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.embeddings import JointLexiconJob
 
 
 def run(work: Work) -> None:

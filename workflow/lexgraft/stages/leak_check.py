@@ -2,17 +2,17 @@
 
 from collections import Counter
 
-from lexgraft.corpora.leakage import note_kept
-from lexgraft.corpora.same_text import are_stock
-from lexgraft.corpora.scored import SCORED_SPLITS, keeps_copies, scored_texts
-from lexgraft.corpora.sentence_search import SentenceSearch, sentences_in
-from lexgraft.corpora.sentences import read_texts
-from lexgraft.corpora.text import read_examples
+from lexgraft.config.files import DataFile
+from lexgraft.config.languages import LeakCheckJob, TextSettings
+from lexgraft.data.dedup import are_stock
+from lexgraft.data.leakage import note_kept
+from lexgraft.data.scored import SCORED_SPLITS, keeps_copies, scored_texts
+from lexgraft.data.sentence_search import SentenceSearch, sentences_in
+from lexgraft.data.sentences import read_texts
+from lexgraft.data.text import read_examples
 from lexgraft.errors import UserError
 from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.files import DataFile
-from lexgraft.study.schema.languages import LeakCheckJob, TextSettings
 
 MOST_FILES_SHOWN = 3
 ADVICE = (

@@ -3,9 +3,9 @@
 import shutil
 from collections import Counter
 
-from lexgraft.corpora.scored import SCORED_SPLITS, scored_texts
-from lexgraft.corpora.sentence_search import SentenceSearch, sentences_in
-from lexgraft.corpora.sentences import read_texts, write_text
+from lexgraft.data.scored import SCORED_SPLITS, scored_texts
+from lexgraft.data.sentence_search import SentenceSearch, sentences_in
+from lexgraft.data.sentences import read_texts, write_text
 from lexgraft.errors import UserError
 from lexgraft.spec.facts import read_facts
 from lexgraft.spec.work import Work

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import torch
 
-from lexgraft.corpora.special_tokens import SPECIAL_IDS
-from lexgraft.corpora.tokenizers import word_tokenizer
+from lexgraft.config.encoders import PretrainJob
+from lexgraft.data.special_tokens import SPECIAL_IDS
+from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.models.building import new_encoder
 from lexgraft.models.checkpoint import save_lexicon, save_model
 from lexgraft.models.encoder import Encoder
@@ -14,7 +15,6 @@ from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.encoders import PretrainJob
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm import Source, train_language_model
 from lexgraft.training.loop import Hook

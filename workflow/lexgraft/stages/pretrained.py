@@ -4,10 +4,10 @@ import shutil
 
 import torch
 
+from lexgraft.config.encoders import ImportJob
 from lexgraft.models.checkpoint import has_part, load_model, save_model, save_part
 from lexgraft.models.pretrained import import_head, import_model
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.encoders import ImportJob
 
 
 def run(work: Work) -> None:

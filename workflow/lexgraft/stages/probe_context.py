@@ -3,12 +3,12 @@
 import numpy as np
 import torch
 
+from lexgraft.config.probe_jobs import ContextJob
+from lexgraft.config.training import Training
 from lexgraft.errors import UserError
 from lexgraft.probing.context import LONGEST, ContextProbe
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import ContextJob
-from lexgraft.study.schema.training import Training
 from lexgraft.training.device import derived_seed
 from lexgraft.training.loop import train
 

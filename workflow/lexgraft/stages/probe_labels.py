@@ -7,20 +7,20 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from lexgraft.corpora.probe_labels import arcs, coreference, factuality
-from lexgraft.corpora.probe_labels.adpositions import supersenses
-from lexgraft.corpora.probe_labels.conjuncts import conjunct_tags
-from lexgraft.corpora.probe_labels.constituents import ancestor_labels
-from lexgraft.corpora.probe_labels.writing import write_task
-from lexgraft.corpora.readers.conllu import Sentence, read_conllu
-from lexgraft.corpora.readers.records import LEFT_OUT, conllu_value, is_kept
-from lexgraft.corpora.task_splits import Example, Notes
+from lexgraft.config.files import DataFile
+from lexgraft.config.probe_tasks import ProbeTask
+from lexgraft.config.task_base import Layout, Part
+from lexgraft.data.probe_labels import arcs, coreference, factuality
+from lexgraft.data.probe_labels.adpositions import supersenses
+from lexgraft.data.probe_labels.conjuncts import conjunct_tags
+from lexgraft.data.probe_labels.constituents import ancestor_labels
+from lexgraft.data.probe_labels.writing import write_task
+from lexgraft.data.readers.conllu import Sentence, read_conllu
+from lexgraft.data.readers.records import LEFT_OUT, conllu_value, is_kept
+from lexgraft.data.tasks.splits import Example, Notes
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import own_splits, parts_of
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.files import DataFile
-from lexgraft.study.schema.probe_tasks import ProbeTask
-from lexgraft.study.schema.task_base import Layout, Part
 
 
 def run(work: Work) -> None:

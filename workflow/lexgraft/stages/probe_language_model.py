@@ -2,14 +2,14 @@
 
 import torch
 
+from lexgraft.config.probe_jobs import LanguageModelJob
+from lexgraft.config.probes import Fitting
 from lexgraft.probing.features import near_device
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.language_model import prediction_task
 from lexgraft.probing.scoring import Rows
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import LanguageModelJob
-from lexgraft.study.schema.probes import Fitting
 from lexgraft.training.device import derived_seed
 
 FITTING = Fitting(classifier="linear", min_steps=500)

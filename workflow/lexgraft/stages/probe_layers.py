@@ -4,6 +4,7 @@ from functools import partial
 
 import torch
 
+from lexgraft.config.probe_jobs import LayerJob
 from lexgraft.models.words import count_unreadable
 from lexgraft.probing import layers
 from lexgraft.probing.examples import read_tasks
@@ -11,7 +12,6 @@ from lexgraft.probing.features import encode, near_device
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import LayerJob
 from lexgraft.training.device import derived_seed
 
 

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from lexgraft.config.probe_jobs import MajorityJob
 from lexgraft.probing.controls import majority
 from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.scoring import Rows, score
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import MajorityJob
 
 
 def run(work: Work) -> None:

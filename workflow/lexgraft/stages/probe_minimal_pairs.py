@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.config.probe_jobs import MinimalPairJob
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.probing.examples import read_records
 from lexgraft.probing.minimal_pairs import differing_token, log_likelihoods
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import MinimalPairJob
 from lexgraft.training.device import Device
 
 Pair = dict[str, Any]

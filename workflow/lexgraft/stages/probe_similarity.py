@@ -4,12 +4,12 @@ from functools import partial
 
 import torch
 
+from lexgraft.config.probe_jobs import SimilarityJob
 from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.features import word_features
 from lexgraft.probing.scoring import Rows, main_score, score
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import SimilarityJob
 
 
 def run(work: Work) -> None:

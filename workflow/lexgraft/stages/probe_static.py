@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from lexgraft.config.probe_jobs import StaticJob
 from lexgraft.errors import UserError
 from lexgraft.initialisers.samples import sample_ids
 from lexgraft.initialisers.static_vectors import static_vectors
@@ -18,7 +19,6 @@ from lexgraft.probing.layers import probe_code_length, probe_one
 from lexgraft.probing.scoring import Rows
 from lexgraft.probing.vectors import lookup_features, read_vectors
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_jobs import StaticJob
 from lexgraft.training.device import Device, derived_seed
 
 

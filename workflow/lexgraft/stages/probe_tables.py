@@ -7,16 +7,16 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from lexgraft.corpora.probe_labels.word_pairs import word_pair
-from lexgraft.corpora.probe_labels.writing import write_task
-from lexgraft.corpora.task_examples import tagging_row
-from lexgraft.corpora.task_labels import apply_label_map
-from lexgraft.corpora.task_records import Fields, read_part
-from lexgraft.corpora.task_splits import Example, Notes
+from lexgraft.config.probe_tasks import ProbeTask
+from lexgraft.config.task_base import Layout, Part
+from lexgraft.data.probe_labels.word_pairs import word_pair
+from lexgraft.data.probe_labels.writing import write_task
+from lexgraft.data.tasks.examples import tagging_row
+from lexgraft.data.tasks.labels import apply_label_map
+from lexgraft.data.tasks.records import Fields, read_part
+from lexgraft.data.tasks.splits import Example, Notes
 from lexgraft.errors import UserError
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.probe_tasks import ProbeTask
-from lexgraft.study.schema.task_base import Layout, Part
 
 LABEL = ["label", "labels", "value", "values", "score"]
 PER_WORD = Fields(

@@ -1,9 +1,9 @@
 """Score a checkpoint that was fine-tuned elsewhere, with its own head and labels."""
 
+from lexgraft.config.untrained import ReadyJob
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.untrained import ReadyJob
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.scoring import predictor, record_scores, scored_splits, warn
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel

@@ -4,11 +4,11 @@ from functools import cache
 
 from torch import Tensor
 
+from lexgraft.config.untrained import RetrievalJob
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import load_lexicon, load_model
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.untrained import RetrievalJob
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.retrieval import Retrieval, nearest, sentence_vectors
 from lexgraft.tasks.scoring import Predictor, baseline, record_scores, scored_splits

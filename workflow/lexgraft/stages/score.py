@@ -1,7 +1,7 @@
 """Score a fine-tuned model on further data: another language, or another of its tasks."""
 
+from lexgraft.config.finetuning import ScoreJob
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.finetuning import ScoreJob
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device

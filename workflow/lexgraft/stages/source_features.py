@@ -7,13 +7,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.corpora.sentences import read_sentences
-from lexgraft.corpora.token_ids import read_counts
-from lexgraft.methods.features import Profile, count_directions, pair_features, read_distances
-from lexgraft.methods.translation import words_of
+from lexgraft.analysis.source_features import (
+    Profile,
+    count_directions,
+    pair_features,
+    read_distances,
+)
+from lexgraft.config.methods import FeaturesJob
+from lexgraft.data.sentences import read_sentences
+from lexgraft.data.token_ids import read_counts
+from lexgraft.finetuning.translation import words_of
 from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.methods import FeaturesJob
 
 MOST_WORDS = 50_000
 

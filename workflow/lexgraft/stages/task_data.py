@@ -5,8 +5,9 @@ from typing import Any
 import pyarrow as pa
 from pydantic import TypeAdapter
 
-from lexgraft.corpora import task_labels
-from lexgraft.corpora.task_reading import (
+from lexgraft.config.tasks import Task
+from lexgraft.data.tasks import labels as task_labels
+from lexgraft.data.tasks.reading import (
     LABEL_COLUMNS,
     SCHEMAS,
     check_pairs,
@@ -14,9 +15,8 @@ from lexgraft.corpora.task_reading import (
     read_examples,
     read_parallel,
 )
-from lexgraft.corpora.task_splits import Notes, read_splits, write_splits
+from lexgraft.data.tasks.splits import Notes, read_splits, write_splits
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.tasks import Task
 
 
 def run(work: Work) -> None:

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import compress, islice
 
-from lexgraft.corpora.held_out import Candidates, text_key
-from lexgraft.corpora.leakage import Keys, note_kept, scored_keys
-from lexgraft.corpora.scored import marked, scored_texts
-from lexgraft.corpora.sentence_search import SentenceSearch, sentences_in
-from lexgraft.corpora.sentences import SCHEMA, chunked, read_texts, write_text
-from lexgraft.corpora.text import format_of, read_examples
+from lexgraft.config.languages import TextSettings
+from lexgraft.data.held_out import Candidates, text_key
+from lexgraft.data.leakage import Keys, note_kept, scored_keys
+from lexgraft.data.scored import marked, scored_texts
+from lexgraft.data.sentence_search import SentenceSearch, sentences_in
+from lexgraft.data.sentences import SCHEMA, chunked, read_texts, write_text
+from lexgraft.data.text import format_of, read_examples
 from lexgraft.errors import UserError
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.languages import TextSettings
 
 IN_GIVEN = "sentences of the training text that also stand in dev or test"
 IN_TRAIN = "held-out sentences that also stand in train"

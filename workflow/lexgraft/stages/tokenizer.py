@@ -1,9 +1,9 @@
 """Train one tokenizer on the training text of every input."""
 
-from lexgraft.corpora.sentences import read_sentences
-from lexgraft.corpora.tokenizer_training import train_tokenizer
+from lexgraft.config.tokenizers import TokenizerSettings
+from lexgraft.data.sentences import read_sentences
+from lexgraft.data.tokenizer_training import train_tokenizer
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.tokenizers import TokenizerSettings
 
 
 def run(work: Work) -> None:

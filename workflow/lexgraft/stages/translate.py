@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.corpora.readers.dictionary import read_dictionary
-from lexgraft.corpora.segmenting import split_sentences
-from lexgraft.corpora.sentences import read_sentences
+from lexgraft.config.methods import TranslateJob
+from lexgraft.data.readers.dictionary import read_dictionary
+from lexgraft.data.segmenting import split_sentences
+from lexgraft.data.sentences import read_sentences
 from lexgraft.errors import UserError
-from lexgraft.methods.translation import WordByWord, machine_translated, words_of
+from lexgraft.finetuning.translation import WordByWord, machine_translated, words_of
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.methods import TranslateJob
 
 COUNTED_TEXTS = 20_000
 # Translators of test sets such as PAWS-X change a few labels.

@@ -10,9 +10,9 @@ from tokenizers import Regex, normalizers
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexgraft.corpora.tokenizers import UNSPACED
+from lexgraft.config.finetuning import TaskSpec
+from lexgraft.data.tokenizers import UNSPACED
 from lexgraft.models.model import Model
-from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.tasks.answer_metrics import character_f1, exact_match, word_f1
 from lexgraft.tasks.base import Columns, Scores, Task, encoded
 from lexgraft.tasks.passages import Passage, passages

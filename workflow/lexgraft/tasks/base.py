@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Self
 
 from torch import Tensor, nn
 
+from lexgraft.config.finetuning import TaskSpec
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.models.words import Window, count_unreadable
-from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.training.batching import Batch, Examples
 from lexgraft.training.device import Device
 

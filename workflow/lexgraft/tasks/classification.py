@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from lexgraft.config.finetuning import TaskSpec
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
-from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.tasks.base import Columns, Scores, Task
 from lexgraft.tasks.metrics import accuracy
 from lexgraft.tasks.texts import count_cut_pairs, mean_over_windows, text_windows

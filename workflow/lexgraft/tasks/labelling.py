@@ -9,13 +9,13 @@ from typing import Any
 
 import torch
 
-from lexgraft.corpora.readers.fields import squeeze
-from lexgraft.corpora.segmenting import split_sentences
-from lexgraft.corpora.tokenizers import PLAIN_WORDS, word_splitter
+from lexgraft.config.finetuning import TaskSpec
+from lexgraft.data.readers.fields import squeeze
+from lexgraft.data.segmenting import split_sentences
+from lexgraft.data.tokenizers import PLAIN_WORDS, word_splitter
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
-from lexgraft.study.integrity import verify
-from lexgraft.study.schema.finetuning import TaskSpec
+from lexgraft.store.integrity import verify
 from lexgraft.tasks.answering import Span
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.metrics import spans

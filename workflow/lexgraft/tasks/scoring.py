@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.corpora.leakage import rows_not_seen, take
+from lexgraft.data.leakage import rows_not_seen, take
 from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.task_model import TaskModel

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from lexgraft.config.finetuning import TaskSpec
 from lexgraft.models.checkpoint import (
     load_model,
     load_weights,
@@ -17,7 +18,6 @@ from lexgraft.models.checkpoint import (
 )
 from lexgraft.models.heads import new_head
 from lexgraft.models.model import Model
-from lexgraft.study.schema.finetuning import TaskSpec
 from lexgraft.tasks.answering import Answering
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.classification import Classification

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from lexgraft.corpora.offsets import starts_of
+from lexgraft.data.offsets import starts_of
 
 IGNORE = -100
 """In `targets`: nothing to predict here."""

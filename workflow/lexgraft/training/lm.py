@@ -11,17 +11,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexgraft.corpora.token_ids import read_counts
+from lexgraft.config.training import LanguageModelling, Training
+from lexgraft.data.token_ids import read_counts
 from lexgraft.models.model import Model
 from lexgraft.spec.facts import read_facts
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.training import LanguageModelling, Training
 from lexgraft.training.batching import Batch, Examples, mixed, tempered
 from lexgraft.training.compiled import compiling_pays
+from lexgraft.training.cross_entropy import row_chunks, sampled_cross_entropy, summed_cross_entropy
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
-from lexgraft.training.softmax import row_chunks, sampled_cross_entropy, summed_cross_entropy
 from lexgraft.training.state import Progress
 from lexgraft.training.two_way import both_directions
 

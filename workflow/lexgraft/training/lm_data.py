@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.corpora.offsets import positions_in, starts_of
+from lexgraft.data.offsets import positions_in, starts_of
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.training.batching import IGNORE, Batch, Examples

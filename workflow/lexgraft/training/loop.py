@@ -10,9 +10,9 @@ from statistics import fmean
 import torch
 from torch import Tensor, nn
 
+from lexgraft.config.training import Training
 from lexgraft.models.dropout import set_dropout
 from lexgraft.spec.work import Work
-from lexgraft.study.schema.training import Training
 from lexgraft.training.batching import Batch
 from lexgraft.training.compiled import compiled_backward
 from lexgraft.training.device import Device, derived_seed

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from lexgraft.config.training import Training
 from lexgraft.models.body import Body
-from lexgraft.study.schema.training import Training
 from lexgraft.training.device import Device
 
 MOMENTUM = 0.95

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lexgraft.corpora.offsets import positions_in, starts_of
+from lexgraft.data.offsets import positions_in, starts_of
 from lexgraft.training.batching import IGNORE, Batch, Examples
 
 ROW_LENGTHS = (32, 64, 128, 256, 512)

@@ -1,0 +1,43 @@
+from collections import Counter
+
+import pytest
+
+from lexgraft.data.readers.dictionary import read_dictionary
+from lexgraft.errors import UserError
+
+PAIRS = [("cat", "gato"), ("word", "palabra"), ("ice cream", "helado"), ("NA", "NA")]
+LINES = "".join(f"{word}\t{other}\n" for word, other in PAIRS)
+
+
+@pytest.mark.parametrize(
+    ("content", "above"),
+    [
+        (LINES, 0),
+        ("\ufeffcat gato\r\n\r\nword palabra\r\nice cream\t helado \t\r\nNA\tNA", 0),
+        (LINES.replace("cat\tgato", '"cat"\t"gato"'), 0),
+        (LINES.replace("\t", ", "), 0),
+        ("English\tSpanish\n" + LINES, 1),
+        ("Words of my own\n\n" + LINES, 1),
+        ("My words\n\nWolof ; TRANSLATION\n" + LINES.replace("\t", ";"), 2),
+        ("My words,\n,\nsrc,tgt\n" + LINES.replace("\t", ","), 2),
+    ],
+)
+def test_a_word_list_as_people_save_it(stages, content, above):
+    dropped = Counter()
+    assert read_dictionary(stages.file("a.txt", content), dropped) == PAIRS
+    assert dropped.total() == above
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("cat gato\nice cream helado", r"a\.txt:2: .* found 3"),
+        ("1\tcat\tgato\n", r"a\.txt:1: .* found 3"),
+        (LINES + "dog\t\n", r"a\.txt:5: .* found 1"),
+        ("source\ttarget\n", "empty"),
+        ("", "empty"),
+    ],
+)
+def test_an_unclear_word_list_is_refused(stages, content, message):
+    with pytest.raises(UserError, match=message):
+        read_dictionary(stages.file("a.txt", content), Counter())

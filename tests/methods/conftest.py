@@ -1,8 +1,0 @@
-import pytest
-
-from methods.sisters import Lab
-
-
-@pytest.fixture(scope="session")
-def lab(tmp_path_factory):
-    return Lab(tmp_path_factory.mktemp("methods"))

@@ -1,0 +1,1 @@
+"""The gap between languages, and features for choosing a source language."""

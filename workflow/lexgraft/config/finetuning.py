@@ -1,0 +1,111 @@
+"""The `finetuning` section: stage finetune."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from lexgraft.config.base import Name, Names, Settings, Share
+from lexgraft.config.methods import Adversary, Methods, Translation
+from lexgraft.config.training import Parts, Training
+
+
+class FinetuneSettings(Training, Methods):
+    tokens: Annotated[int, Field(ge=0)] | None = None
+    """Training budget. By default three passes over the data, or up to 20 over a small set. `0`
+    scores a `pretrained` checkpoint that was fine-tuned elsewhere, with its own head."""
+    batch_tokens: PositiveInt = 1024
+    """Tokens in one update, over all devices together."""
+    warmup: Share = 0.06
+    """Share of the budget over which the rate rises."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.1
+    """Rate of every dropout in the model."""
+    evaluations: PositiveInt = 4
+    """How often dev is scored. The best checkpoint is kept."""
+    noise: Annotated[float, Field(ge=0)] = 1.0
+    """Gaussian noise on the embeddings, in standard deviations of the table. It costs a little in
+    the L1 and makes the model bear a new lexicon. Not used with `lexicon: new`."""
+    lexicon: Literal["frozen", "trained", "new"] = "frozen"
+    """`trained` lets the token rows train too. `new` trains a fresh lexicon for the task's language
+    on the task alone, to see what the body brings by itself. Neither model is swapped."""
+    freeze: Parts = []
+    """Parts of the encoder that stay as they are."""
+    adapters: PositiveInt | None = None
+    """Bottleneck size of task adapters, which stack on a lexicon's and train even when the encoder
+    is frozen."""
+
+
+class TaskSpec(Settings):
+    """What a job needs to know of a task, beside its data."""
+
+    type: str
+    metric: str | None = None
+    positive_label: str | None = None
+
+
+class SourceSpec(Settings):
+    """One task's training data in one language."""
+
+    task: TaskSpec
+    head: int = 0
+    """Which of the job's tasks."""
+    reader: int = 0
+    """Which of the job's languages."""
+    shots: int | None = None
+    original: int | None = None
+    """The source that this one is a translation of, row by row."""
+    names: dict[str, str] | None = None
+    """Its `task` and `language`, only where a job has several sources to tell apart."""
+
+
+class FinetuneJob(FinetuneSettings):
+    sources: list[SourceSpec]
+    readers: int = 1
+    phases: list[list[int]] | None = None
+    """The sources of each equal part of the budget."""
+    reversal: float | None = None
+    """The adversary's weight."""
+
+
+class ScoreJob(Settings):
+    head: int = 0
+    reader: int = 0
+    export: bool = False
+
+
+class Finetuning(FinetuneSettings):
+    encoders: Names
+    """The encoders that are each fine-tuned."""
+    task: Names
+    """The task, or a list for joint training with a head for each."""
+    language: Names | None = None
+    """The language or domain whose labels are trained on, or a list for joint training. By
+    default, the encoder's."""
+    layer: Annotated[int, Field(ge=0)] | None = None
+    """For a `retrieval` task, which trains nothing: the layer whose mean states are compared. By
+    default the one two thirds of the way up."""
+    lexicons: Names | None = None
+    """Entries of `embeddings`. Each reads its language in training, in place of the encoder's own
+    lexicon."""
+    shots: PositiveInt | None = None
+    """Few-shot: how many labelled examples each `language` after the first gives, or the only
+    one."""
+    curriculum: Annotated[list[Names], Field(min_length=1)] | None = None
+    """An order over time, as in `[en, [en, fr], fr]`. The budget is divided equally, and each part
+    draws on the languages or tasks that it names."""
+    translate_train: Translation | None = None
+    """Also train on the training data's translation into an L2."""
+    translate_test: Translation | None = None
+    """Score an L2 on its translation into the training language."""
+    adversary: Adversary | None = None
+    """Train the encoder to hide the language or domain from a classifier."""
+    gap: Name | None = None
+    """A `retrieval` task, on whose parallel sentences the gap between languages is measured in
+    each layer, before and after."""
+
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        if self.mixup and not self.translate_train:
+            raise ValueError("`mixup` needs the translations that `translate_train` makes")
+        if self.lexicons and self.lexicon != "frozen":
+            raise ValueError(f"`lexicons` stay frozen, and `lexicon: {self.lexicon}` would not")
+        return self

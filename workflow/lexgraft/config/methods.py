@@ -1,0 +1,100 @@
+"""The transfer methods, as settings of a `finetuning` entry."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from lexgraft.config.base import Name, Names, Settings
+from lexgraft.config.files import File, PretrainedModel
+from lexgraft.config.training import Parts
+
+
+class Methods(Settings):
+    sampling: Literal["size", "uniform"] | Annotated[float, Field(ge=1)] | None = None
+    """How often each of several languages or tasks gives a batch. A number is a temperature: by
+    size to the power 1 / temperature. By default 2."""
+    weighting: Literal["uncertainty"] | None = None
+    """Learn a weight for the loss of each language or task."""
+    tag: bool | None = None
+    """Add a learned vector to the embeddings of each training language after the first."""
+    private: Parts | None = None
+    """Parts of the encoder of which each training language trains its own copy."""
+    tying: NonNegativeFloat | None = None
+    """Weight of the squared distance between each `private` copy and the first language's."""
+    anchor: NonNegativeFloat | None = None
+    """Weight of the squared distance from the weights that fine-tuning started with."""
+    unfreeze: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """Share of the budget over which layers start to train, one by one from the top."""
+    mixup: PositiveInt | None = None
+    """X-Mixup: the layer, from 1, in which a `translate_train` example attends to its original."""
+
+    @model_validator(mode="after")
+    def _has_parts_to_tie(self) -> Self:
+        if self.private and "embeddings" in self.private:
+            raise ValueError("`private` names parts of the encoder; `lexicons` gives own rows")
+        if self.tying is not None and not self.private:
+            raise ValueError("`tying` needs `private` parts, such as `private: encoder`")
+        return self
+
+
+class Adversary(Settings):
+    languages: Names
+    """The languages or domains that it tells from those of training. It reads the inputs of
+    their `train` data, or failing that their text, and no label."""
+    weight: NonNegativeFloat = 0.1
+    """What the reversed gradient's factor rises to. With `0` the adversary only measures."""
+
+
+class Translator(Settings):
+    dictionary: File | None = None
+    """A word list: on each line a word of the training language, a tab and its translation."""
+    revision: str | None = None
+    """A branch, tag or commit of `model`."""
+    model: PretrainedModel | None = None
+    """A sequence-to-sequence model. For classification only."""
+    prompt: str | None = None
+    """What `model` reads before each text, such as `"translate English to French: "`."""
+
+
+class Translation(Translator):
+    language: Name
+    """The L2."""
+    parallel: Name | None = None
+    """The name under the task's `data` whose rows are the translations, in the same order. For
+    classification only."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if [self.dictionary, self.model, self.parallel].count(None) != 2:
+            raise ValueError("give one of `dictionary`, `model` and `parallel`")
+        if (self.prompt or self.revision) and not self.model:
+            raise ValueError("`prompt` and `revision` are for a `model`")
+        return self
+
+
+class TranslateJob(Translator):
+    splits: list[str]
+    backwards: bool
+    """Whether the word list is read from right to left."""
+
+
+class GapJob(Settings):
+    languages: list[str]
+    """The first is the one that the others are compared with."""
+    readers: list[int]
+
+
+class Ranker(Settings):
+    finetuning: Names
+    """Entries that train on one language each. Those languages are the candidates, and their
+    zero-shot scores are what the ranker is fitted on."""
+    treebanks: Name | None = None
+    """A `parsing` task, whose train or dev trees give each language's word order."""
+    distances: dict[Name, File] = {}
+    """Typological distances by name, each a table with the columns `source`, `target` and
+    `distance`. A pair that is given one way holds both ways."""
+
+
+class FeaturesJob(Settings):
+    languages: list[str]
+    distances: dict[str, File]

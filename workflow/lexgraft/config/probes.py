@@ -1,0 +1,169 @@
+"""The entries under `probes`, and the settings of the jobs that they expand to."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lexgraft.config.base import Names, Settings, as_list, distinct
+from lexgraft.config.files import File
+
+Control = Literal["majority", "word-majority", "static", "random-weights", "control-task"]
+Subword = Literal["first", "last", "mean"]
+Listed = (BeforeValidator(as_list), AfterValidator(distinct))
+
+
+class ProbeBase(Settings):
+    models: Annotated[list[str], Field(min_length=1), *Listed]
+    """Models by their path through the stages: `bert`, `bert/spanish`, `bert/tagger`."""
+    checkpoints: bool = False
+    """Also probe the checkpoints that each encoder lists under `keep`."""
+
+
+class LanguageProbe(ProbeBase):
+    languages: Names | None = None
+    """The languages to probe in. By default, those that each model's lexicon reads."""
+
+
+class TaskProbe(LanguageProbe):
+    tasks: Names
+    """Entries of `tasks`."""
+
+
+class Fitting(Settings):
+    classifier: Literal["linear", "mlp", "lstm", "bilstm"] = "linear"
+    """`mlp` has one hidden layer. `lstm` is a left-to-right LSTM under a linear layer, and `bilstm`
+    a two-layer, two-direction LSTM under an MLP."""
+    hidden: int | None = Field(default=None, ge=1)
+    """The classifier's hidden size. By default 1,024 for `mlp`, 200 for `lstm` and 512 for
+    `bilstm`."""
+    epochs: int | None = Field(default=None, ge=1)
+    """Passes over the training data: by default 2 for `linear` and 6 for the others. Each layer
+    keeps the state that was best on dev."""
+    min_steps: int = Field(default=500, ge=1)
+    """Small training sets get more passes, until there are this many steps."""
+    learning_rate: float | None = Field(default=None, gt=0)
+    """Adam's peak rate. By default it follows from the classifier and the width of its input."""
+
+    @model_validator(mode="after")
+    def _check_hidden(self) -> "Fitting":
+        if self.classifier == "linear" and self.hidden:
+            raise ValueError(
+                "a linear classifier has no `hidden` size; choose another `classifier`"
+            )
+        return self
+
+
+class LayerProbe(TaskProbe, Fitting):
+    """A classifier on every layer, for tasks on words or pairs of words."""
+
+    type: Literal["layers"] = "layers"
+    """The kind of probe. This one is the default."""
+    subword: Subword = "last"
+    """Which of a word's subwords stands for it."""
+    train_words: int | None = Field(None, ge=1)
+    """Train on a sample of each task's sentences with at most this many words, the same for every
+    model and control. Dev and test stay whole."""
+    scalar_mix: bool = False
+    """Also train a classifier on a learned, weighted mean of the layers."""
+    controls: Annotated[list[Control], *Listed] = ["majority", "word-majority"]
+    """Baselines to score beside the model."""
+    vectors: File | None = None
+    """A GloVe or word2vec text file for the `static` control. Without one, vectors are trained on
+    the language's text."""
+    code_length: bool = False
+    """Also measure the online code length of each classification task's training labels."""
+
+    @model_validator(mode="after")
+    def _check_vectors(self) -> "LayerProbe":
+        if self.vectors and "static" not in self.controls:
+            raise ValueError("`vectors` are for the `static` control; add it to `controls`")
+        return self
+
+
+class ContextTraining(Settings):
+    tokens: int = Field(400_000, ge=1000)
+    """The training budget. A sequence has 20 tokens on average."""
+    offsets: (
+        Annotated[list[Annotated[int, Field(ge=-14, le=7)]], Field(min_length=1), *Listed] | None
+    ) = None
+    """Positions to recover, relative to the token that is read: the last for a causal encoder
+    (by default -9, -4 to 0), the middle one for a masked encoder (-6, -3 to 3, 6)."""
+    learning_rate: float = Field(0.02, gt=0)
+    """The peak rate for the new embeddings and the classifiers."""
+
+
+class ContextProbe(ProbeBase, ContextTraining):
+    """How much of its neighbours a token's vector keeps, on sequences of random tokens."""
+
+    type: Literal["context"]
+    """The kind of probe."""
+
+
+class Prediction(Settings):
+    tokens: int = Field(200_000, ge=1000)
+    """At most this many tokens of the language's training text are encoded, and a fifth as many
+    of its dev and test text."""
+    vocab_size: int = Field(1000, ge=2)
+    """This many of the commonest tokens are told apart. All others count as one."""
+
+
+class LanguageModelProbe(LanguageProbe, Prediction):
+    """A linear language model on every layer: the next token, or a masked one."""
+
+    type: Literal["language_model"]
+    """The kind of probe."""
+
+
+class PairScoring(Settings):
+    scoring: Literal["sentence", "token"] = "sentence"
+    """`sentence` compares whole sentences by likelihood (pseudo-likelihood for a masked model).
+    `token` compares only the token that differs, and drops pairs that differ in more than one."""
+
+
+class MinimalPairProbe(TaskProbe, PairScoring):
+    """How often the model prefers the grammatical sentence of a pair."""
+
+    type: Literal["minimal_pairs"]
+    """The kind of probe."""
+
+
+class Pooling(Settings):
+    subword: Subword = "mean"
+    """Which of a word's subwords stands for it."""
+
+
+class SimilarityProbe(TaskProbe, Pooling):
+    """How well the cosine of two words in context follows graded similarity."""
+
+    type: Literal["similarity"]
+    """The kind of probe."""
+
+
+class Exported(Settings):
+    subword: Subword = "last"
+    """Which of a word's subwords stands for it."""
+    layers: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1), *Listed] | None = None
+    """The layers to write, 0 being the embeddings. By default all."""
+
+
+class FeatureExport(TaskProbe, Exported):
+    """Writes a vector for every word of the tasks' sentences."""
+
+    type: Literal["features"]
+    """The kind of probe."""
+
+
+def _default_type(raw: Any) -> Any:
+    return {"type": "layers", **raw} if isinstance(raw, dict) else raw
+
+
+Probe = Annotated[
+    LayerProbe
+    | ContextProbe
+    | LanguageModelProbe
+    | MinimalPairProbe
+    | SimilarityProbe
+    | FeatureExport,
+    Field(discriminator="type"),
+    BeforeValidator(_default_type),
+]

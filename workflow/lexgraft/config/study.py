@@ -1,0 +1,82 @@
+"""The top level of a config."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from lexgraft.config.base import Name, Settings, as_list, distinct
+from lexgraft.config.embeddings import Embeddings
+from lexgraft.config.encoders import Encoder
+from lexgraft.config.entry import Entry
+from lexgraft.config.finetuning import Finetuning
+from lexgraft.config.languages import Language
+from lexgraft.config.methods import Ranker
+from lexgraft.config.probes import Probe
+from lexgraft.config.report import ReportSettings
+from lexgraft.config.tasks import Task
+
+# Folders under results/ that are not a study's to write in.
+RESERVED_NAMES = ("store", "published")
+
+
+def _not_reserved(name: str) -> str:
+    if name.lower() in RESERVED_NAMES:
+        raise ValueError(f"results/{name}/ has another use; choose another name")
+    return name
+
+
+def _not_repeated(entry: Entry[Any]) -> Entry[Any]:
+    if entry.repeats > 1:
+        raise ValueError("`repeats` is for entries that train or probe, and this one does neither")
+    return entry
+
+
+Folder = Annotated[Path, AfterValidator(Path.expanduser)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+# Always a list, since `seeds: 3` could mean three seeds or seed 3.
+Seeds = Annotated[list[Seed], Field(min_length=1), AfterValidator(distinct)]
+
+
+class Places(Settings):
+    """What has to be known before any path can be resolved."""
+
+    data_dir: Folder = Path()
+    """Where relative paths of data files and models start. It may be read-only."""
+    store_dir: Folder = Path("results/store")
+    """Where artifacts and downloads are kept. Studies with the same store share equal jobs."""
+    sources: Annotated[list[str], BeforeValidator(as_list)] = []
+    """Catalogues of pinned files: the name of a shipped one, or the path of your own YAML file."""
+
+
+class Study(Places):
+    study: Annotated[Name, AfterValidator(_not_reserved)]
+    """The study's name. Its results go to `results/<study>/`."""
+    seeds: Seeds = [0, 1, 2]
+    """Every encoder, and all that follows from it, is run once for each seed."""
+    jobs_per_gpu: int = Field(1, ge=1)
+    """How many local jobs may share one GPU."""
+    languages: dict[Name, Annotated[Entry[Language], AfterValidator(_not_repeated)]] = {}
+    """Text, from files or a generator, and its tokenizer."""
+    tasks: dict[Name, Annotated[Entry[Task], AfterValidator(_not_repeated)]] = {}
+    """Labelled data, by language."""
+    encoders: dict[Name, Entry[Encoder]] = {}
+    """Encoders trained here or taken pretrained: the stage `pretrain`."""
+    embeddings: dict[Name, Entry[Embeddings]] = {}
+    """Lexicons for a new language, learned on an encoder: the stage `embed`."""
+    finetuning: dict[Name, Entry[Finetuning]] = {}
+    """Task training: the stage `finetune`. The swaps follow from it."""
+    probes: dict[Name, Entry[Probe]] = {}
+    """Classifiers on a frozen model's layers: the stage `probe`."""
+    ranking: Ranker | None = None
+    """Rank candidate source languages for each language of the study."""
+    report: ReportSettings = Field(default_factory=ReportSettings)
+    """What the report compares."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _skip_empty_sections(cls, raw: Any) -> Any:
+        """YAML reads a section whose entries are all commented out as null."""
+        if not isinstance(raw, dict):
+            return raw
+        return {key: value for key, value in raw.items() if value is not None}

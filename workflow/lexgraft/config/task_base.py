@@ -1,0 +1,168 @@
+"""What every task shares: where its data is, and how the files are laid out."""
+
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from lexgraft.config.base import Name, Settings, Share
+from lexgraft.config.files import File, Files
+from lexgraft.config.layout import Column, Label, RecordFormat, RowLayout
+from lexgraft.spec.splits import (
+    HELD_OUT_SHARE,
+    OWN_LANGUAGE,
+    own_columns,
+    parts_of,
+    shares_by_split,
+)
+
+
+class Layout(RowLayout):
+    """Given for a task, one of its languages or one part. The innermost wins."""
+
+    format: RecordFormat | None = None
+    """By default it follows from each file's suffix. `columns` has a word on each line and a
+    blank line after each sentence."""
+    columns: dict[str, Column] | None = None
+    """The column for each field of the task, by name or by number from 1, as in
+    `{text: premise, text_pair: hypothesis}`. By default a field's column has the field's name."""
+    label: Column | None = None
+    """Short for `columns: {label: ...}`. In CoNLL-U it is `upos` by default, and may be another
+    column, one feature such as `feats.Number` or `misc.NER`, or a comment."""
+    label_map: dict[Label, Label | None] | None = None
+    """Labels to respell, as in `{contradictory: contradiction}`. `null` means no label."""
+
+
+class Part(Layout):
+    files: Files | None = None
+    """The part's files."""
+    lines: dict[str, File] | None = None
+    """Fields that stand in files of their own, one row a line, as in `{label: labels.txt}`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_files(cls, value: Any) -> Any:
+        long_form = isinstance(value, dict) and value.keys() & cls.model_fields.keys()
+        return value if long_form or isinstance(value, Part) else {"files": value}
+
+    @model_validator(mode="after")
+    def _has_data(self) -> Self:
+        if not self.files and not self.lines:
+            raise ValueError("give `files` or `lines`")
+        return self
+
+
+class Shares(Settings):
+    dev: Share = HELD_OUT_SHARE
+    """The share of the rows that goes to dev."""
+    test: Share = HELD_OUT_SHARE
+    """The share of the rows that goes to test. Train gets the rest."""
+    seed: int = 0
+    """Another seed gives another split."""
+
+    @model_validator(mode="after")
+    def _at_most_all(self) -> Self:
+        if self.dev + self.test > 1:
+            raise ValueError("dev and test add up to more than 1")
+        return self
+
+
+class GeneratedSizes(Settings):
+    train: PositiveInt | None = None
+    """Sentences to generate for training."""
+    dev: PositiveInt | None = None
+    """Sentences to generate for dev."""
+    test: PositiveInt | None = None
+    """Sentences to generate for test."""
+
+
+class Splits(Layout):
+    train: Part | None = None
+    """A path, glob, list or pinned source, or `{files: ...}` with a layout of its own."""
+    dev: Part | None = None
+    """Likewise. When only `train` is given, a tenth of it is held out as dev."""
+    test: Part | None = None
+    """Likewise."""
+    all: Part | None = None
+    """Data that comes in one part, to be divided as `split` says."""
+    split: Shares | None = None
+    """How `all` is divided: by document where there are documents, otherwise by row."""
+    generated: GeneratedSizes | None = None
+    """Take the data from the language's `grammar` generator. The plain word `generated` in place
+    of the parts means 2,000 sentences for train, 300 for dev and 500 for test."""
+    keep_copies: bool | None = None
+    """As the task's `keep_copies`, for this language alone."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _generated(cls, value: Any) -> Any:
+        if value == "generated":
+            return {"generated": {"train": 2000, "dev": 300, "test": 500}}
+        if isinstance(value, str | list):
+            raise ValueError("say which part this is: train, dev, test, or all")
+        return value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if self.split and not self.all:
+            raise ValueError("`split` divides the part `all`, which is not given")
+        if self.generated and (parts_of(self) or not self.sizes()):
+            raise ValueError("`generated` takes the sizes of train, dev or test, and no files")
+        if not self.generated and not parts_of(self):
+            raise ValueError("give train, dev, test or all")
+        if twice := self.divided() & parts_of(self).keys():
+            raise ValueError(f"{min(twice)} is given, and `split` also takes it from `all`")
+        return self
+
+    def sizes(self) -> dict[str, int]:
+        """The sentences to generate, by split."""
+        sizes = self.generated.model_dump(exclude_none=True) if self.generated else {}
+        if "train" in sizes:
+            sizes.setdefault("dev", max(1, sizes["train"] // 10))
+        return sizes
+
+    def divided(self) -> set[str]:
+        """The splits that come from `all`."""
+        return set(shares_by_split(self.split or Shares())) if self.all else set()
+
+    def names(self) -> set[str]:
+        """The splits that the job will write."""
+        names = (parts_of(self).keys() - {"all"}) | self.divided() | self.sizes().keys()
+        return names | {"dev"} if "train" in names else names
+
+
+class TaskBase(Layout):
+    script: ClassVar[str] = "task_data"
+    """The stage script that reads this kind of task."""
+    roles: ClassVar[tuple[str, ...] | None] = None
+    """The fields that `columns` and `lines` may name, where the type has a fixed set."""
+
+    data: dict[Name, Splits] = Field(min_length=1)
+    """The files, by language."""
+    keep_copies: bool | None = None
+    """Score dev and test as they are, and train on their copies too, as a benchmark's official
+    split does. The report says how many there are."""
+
+    @model_validator(mode="after")
+    def _known_fields(self) -> Self:
+        parts = [part for splits in self.data.values() for part in parts_of(splits).values()]
+        named = [name for part in parts for name in part.lines or {}]
+        layouts: list[Layout] = [self, *self.data.values(), *parts]
+        for layout in layouts:
+            named += own_columns(layout)
+        for name in named:
+            if self.roles and name not in (*self.roles, "document"):
+                raise ValueError(f"this type has no field {name!r}, only {', '.join(self.roles)}")
+        return self
+
+    def for_language(self, language: str) -> Self:
+        """The settings of one language's job. Its name stays out of them, and so of the hash."""
+        return self.model_copy(update={"data": {OWN_LANGUAGE: self.data[language]}})
+
+
+class LabelledTask(TaskBase):
+    labels: list[Label] | None = None
+    """Every label, as it should be spelt. By default those of the training data."""
+    label_case: Literal["ignore", "keep"] | None = None
+    """Whether labels that differ only in case are one label. By default they are, except in
+    the CoNLL-U columns `xpos`, `lemma` and `feats`. For short tags such as `PD` and `Pd` the
+    choice has to be made."""

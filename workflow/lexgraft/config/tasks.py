@@ -1,0 +1,85 @@
+"""The `tasks` section: labelled data, by language."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from lexgraft.config.layout import Label
+from lexgraft.config.probe_tasks import ProbeTask
+from lexgraft.config.task_base import LabelledTask, TaskBase
+from lexgraft.spec.splits import OWN_LANGUAGE, parts_of
+
+
+class TaggingTask(LabelledTask):
+    roles: ClassVar = ("words", "label")
+
+    type: Literal["tagging"]
+    """A label for each word."""
+    metric: Literal["accuracy", "span_f1", "label_f1"] | None = None
+    """By default `label_f1` if `positive_label` is given, `span_f1` if every label is an IOB
+    tag such as `O` and `B-PER`, and otherwise `accuracy`."""
+    positive_label: Label | None = None
+    """The label whose F1 is reported, such as the one that marks an error."""
+
+    @model_validator(mode="after")
+    def _label_to_score(self) -> Self:
+        if self.metric and (self.metric == "label_f1") != (self.positive_label is not None):
+            raise ValueError("`metric: label_f1` and `positive_label` go together")
+        return self
+
+
+class ClassificationTask(LabelledTask):
+    roles: ClassVar = ("text", "text_pair", "label")
+
+    type: Literal["classification"]
+    """A label for each text, or for each pair when `columns` names `text_pair`."""
+
+
+class ParsingTask(LabelledTask):
+    roles: ClassVar = ("words", "heads", "label")
+
+    type: Literal["parsing"]
+    """A head and a relation for each word."""
+    subtypes: bool = False
+    """Keep `nmod:poss` apart from `nmod`. Subtypes differ between treebanks."""
+
+
+class QaTask(TaskBase):
+    roles: ClassVar = ("id", "question", "context", "answer", "start", "span")
+
+    type: Literal["qa"]
+    """Extractive question answering."""
+
+
+class RetrievalTask(TaskBase):
+    roles: ClassVar = ("text",)
+
+    type: Literal["retrieval"]
+    """Find each sentence's translation. The languages' files hold the same rows in one order."""
+
+    @model_validator(mode="after")
+    def _parallel(self) -> Self:
+        whole = any(splits.all for splits in self.data.values())
+        divided = [splits for splits in self.data.values() if whole or splits.train]
+        if len({(splits.split, *parts_of(splits)) for splits in divided}) > 1:
+            raise ValueError("parallel data needs the same parts and `split` in every language")
+        return self
+
+    def for_language(self, language: str) -> Self:
+        # A row that is blank in one language has to go in all, so each job sees the others.
+        others = [data for name, data in sorted(self.data.items()) if name != language]
+        numbered = {f"other{index}": data for index, data in enumerate(others)}
+        return self.model_copy(update={"data": {OWN_LANGUAGE: self.data[language], **numbered}})
+
+
+class MinimalPairsTask(TaskBase):
+    roles: ClassVar = ("good", "bad", "kind")
+
+    type: Literal["minimal_pairs"]
+    """Pairs of a grammatical and an ungrammatical sentence."""
+
+
+FileTask = (
+    TaggingTask | ClassificationTask | ParsingTask | QaTask | RetrievalTask | MinimalPairsTask
+)
+Task = Annotated[FileTask | ProbeTask, Field(discriminator="type")]

@@ -1,0 +1,22 @@
+"""How a new tokenizer is trained."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from lexgraft.config.base import Settings
+
+
+class TokenizerSettings(Settings):
+    type: Literal["word", "wordpiece", "bpe", "unigram"] = "bpe"
+    """`word` keeps the commonest words whole and maps the rest to the unknown token."""
+    vocab_size: int | None = Field(default=None, ge=16)
+    """The most tokens, special ones included: by default 8,000, or 32,000 for `word`. A small
+    corpus yields fewer."""
+    lowercase: bool = False
+    """Lower-case the text."""
+    strip_accents: bool = False
+    """Remove the accents of Latin, Greek and Cyrillic letters."""
+    split_punctuation: bool = False
+    """Make `word` split punctuation from words, as the other types always do. Leave it off for
+    text that is already tokenised, such as the Penn Treebank."""

@@ -1,0 +1,62 @@
+"""Settings of the training loop, shared by every stage that trains."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+
+from lexgraft.config.base import Settings, Share, as_list
+from lexgraft.spec.layers import layer_range
+
+NAMED_PARTS = ("encoder", "embeddings", "positions", "attention", "feed-forward", "norms")
+
+
+def _known_parts(parts: list[str]) -> list[str]:
+    for part in parts:
+        if part not in NAMED_PARTS and not layer_range(part):
+            raise ValueError(
+                f"`{part}` is not a part; use `nothing`, {', '.join(NAMED_PARTS)}, "
+                "`layer 2` or `layers 1-3`"
+            )
+    return sorted(set(parts))
+
+
+def _list_of_parts(value: Any) -> Any:
+    return [] if value in ("nothing", ["nothing"]) else as_list(value)
+
+
+Parts = Annotated[list[str], BeforeValidator(_list_of_parts), AfterValidator(_known_parts)]
+
+
+class Training(Settings):
+    batch_tokens: PositiveInt = 2048
+    """Tokens in one update, over all devices together."""
+    learning_rate: PositiveFloat | None = None
+    """Peak rate. By default it follows from the stage and the encoder's width."""
+    optimiser: Literal["muon", "adamw"] = "adamw"
+    """`muon` updates the body's matrices with Muon and all else with AdamW."""
+    schedule: Literal["linear", "inverse-sqrt", "constant"] = "linear"
+    """After warm-up, `linear` holds the rate until half-way and then lowers it to zero."""
+    warmup: Share = 0.03
+    """Share of the budget over which the rate rises."""
+    weight_decay: Annotated[float, Field(ge=0)] = 0.01
+    """Decoupled decay of matrices."""
+    clip: PositiveFloat = 1.0
+    """Largest gradient norm."""
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.0
+    """Rate of every dropout in the model."""
+    evaluations: PositiveInt = 8
+    """How often dev is scored, evenly spread over the budget."""
+    patience: PositiveInt | None = None
+    """Stop after this many evaluations without a better dev score, and keep the best weights."""
+    devices: PositiveInt = Field(default=1, exclude=True)
+    """GPUs, or CPU processes, that share the job. Changing it reruns nothing."""
+
+
+class LanguageModelling(Training):
+    tokens: Annotated[int, Field(ge=0)]
+    """Training budget: tokens read, special tokens included and padding not."""
+    mask_rate: Annotated[float, Field(gt=0, lt=1)] = 0.25
+    """Share of tokens that a masked encoder predicts in training. Scoring always masks 15%."""
+    negatives: PositiveInt | None = None
+    """Train with a sampled softmax over each batch's targets and this many other tokens. Scoring
+    always uses the whole vocabulary."""

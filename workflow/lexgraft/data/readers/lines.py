@@ -1,0 +1,31 @@
+"""A file's bytes and lines, gzipped or not."""
+
+import gzip
+import io
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, cast
+
+from lexgraft.config.files import DataFile
+from lexgraft.errors import UserError
+
+LONGEST_LINE = 50_000_000
+NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+
+
+def open_bytes(file: DataFile) -> BinaryIO:
+    zipped = file.path.suffix.lower() == ".gz"
+    return cast(BinaryIO, gzip.open(file.path)) if zipped else file.path.open("rb")
+
+
+def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
+    """Each line with its number. Files that were joined have byte-order marks at later lines."""
+    with open_bytes(file) as stream:
+        # Bad bytes are let through as surrogates, to be reported with their line.
+        text = io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape", newline="")
+        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+            if len(line) > LONGEST_LINE:
+                raise UserError(f"{file.path}:{number}: longer than {LONGEST_LINE:,} characters")
+            if ("\0" in line or not line.isascii()) and NOT_TEXT.search(line):
+                raise UserError(f"{file.path}:{number}: not UTF-8 text. Save the file as UTF-8.")
+            yield number, line if keep_ends else line.rstrip("\r\n").lstrip("\ufeff")

@@ -1,0 +1,1 @@
+"""Task files as examples, in train, dev and test splits."""

@@ -1,0 +1,1 @@
+"""What fine-tuning trains on, and its losses: the transfer methods."""

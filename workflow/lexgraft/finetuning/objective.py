@@ -1,0 +1,96 @@
+"""All that a fine-tuning job trains, and its loss: the task's, with each method's term."""
+
+import torch
+from torch import Tensor, nn
+
+from lexgraft.config.finetuning import FinetuneJob
+from lexgraft.finetuning.adversary import Adversary
+from lexgraft.finetuning.mixup import Mixup
+from lexgraft.finetuning.rates import sped_up
+from lexgraft.finetuning.sampling import Mixture
+from lexgraft.models.model import Model
+from lexgraft.spec.work import Work
+from lexgraft.training.batching import Batch
+
+LOG_VARIANCE_RATE = 0.02
+
+
+class Objective(nn.Module):
+    def __init__(
+        self,
+        work: Work,
+        settings: FinetuneJob,
+        readers: list[Model],
+        mixture: Mixture,
+        rate: float,
+        place: torch.device,
+    ) -> None:
+        super().__init__()
+        self.settings, self.mixture = settings, mixture
+        sources = mixture.sources
+        self.models = nn.ModuleList(source.model for source in sources)
+        self.readers = nn.ModuleList(readers)
+        self.start: list[tuple[Tensor, Tensor]] = []
+        if settings.anchor is not None:
+            trained = (weight for weight in self.readers.parameters() if weight.requires_grad)
+            self.start = [(weight, weight.detach().to(place, copy=True)) for weight in trained]
+        self.tied: list[tuple[Tensor, Tensor]] = [
+            (weight, reader.encoder.body.get_parameter(name))
+            for reader in readers[1:]
+            for name, weight in reader.lexicon.own_weights.items()
+            if weight.requires_grad
+        ]
+        self.uncertainty = Uncertainty(len(sources), rate) if settings.weighting else None
+        self.mixup = Mixup(sources, settings.mixup) if settings.mixup else None
+        self.adversary = None
+        if settings.reversal is not None:
+            self.adversary = Adversary(work, settings, readers, sources)
+
+    def loss(self, batch: Batch) -> Tensor:
+        source, settings = self.mixture.sources[batch.source], self.settings
+        # Each process adds its part of a term that does not sum over the batch's examples.
+        part = len(batch.index) / batch.size
+        if self.mixup and source.spec.original is not None:
+            loss = self.mixup.loss(source, batch, part)
+        else:
+            loss = source.model.loss(batch)
+        if self.uncertainty:
+            log_variance = self.uncertainty()[batch.source]
+            loss = loss * torch.exp(-log_variance) + part * log_variance / 2
+        if settings.anchor:
+            loss = loss + part * settings.anchor * squared_distance(self.start)
+        if settings.tying:
+            loss = loss + part * settings.tying * squared_distance(self.tied)
+        if self.adversary:
+            loss = loss + part * self.adversary.loss(self.mixture.spent)
+        return loss
+
+    @torch.no_grad()
+    def record(self, work: Work) -> None:
+        """What each method is there to move."""
+        for metric, pairs in [("distance_from_start", self.start), ("private_distance", self.tied)]:
+            if pairs:
+                work.record(metric, float(squared_distance(pairs).sqrt()), split="train")
+        if self.uncertainty:
+            weights = torch.exp(-self.uncertainty()).tolist()
+            for source, weight in zip(self.mixture.sources, weights, strict=True):
+                work.record("loss_weight", weight, split="train", **source.spec.names or {})
+        if self.adversary:
+            work.record("adversary_accuracy", self.adversary.accuracy(), split="train")
+
+
+class Uncertainty(nn.Module):
+    """A learned log variance for each source (Kendall et al. 2018)."""
+
+    def __init__(self, sources: int, rate: float) -> None:
+        super().__init__()
+        self.steps = nn.Parameter(torch.zeros(sources))
+        # At an encoder's rate it would hardly move within a run.
+        self.scale = LOG_VARIANCE_RATE / rate
+
+    def forward(self) -> Tensor:
+        return sped_up(self.steps, self.scale)
+
+
+def squared_distance(pairs: list[tuple[Tensor, Tensor]]) -> Tensor:
+    return torch.stack([(first - second).square().sum() for first, second in pairs]).sum()

@@ -1,1 +1,0 @@
-"""Multilingual and multi-task transfer methods: what fine-tuning reads, shares and minimises."""

@@ -1,0 +1,1 @@
+"""Loads a study and turns it into jobs. Nothing here imports torch."""

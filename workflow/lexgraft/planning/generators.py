@@ -1,0 +1,156 @@
+"""Jobs for generated corpora and for the task data of grammar languages."""
+
+import itertools
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from lexgraft.config.entry import Entry
+from lexgraft.config.generators import GeneratedTaskJob, GenerateJob, Generator, Grammar
+from lexgraft.data.special_tokens import FIRST_WORD_ID
+from lexgraft.errors import UserError
+from lexgraft.planning.labels import inherited
+from lexgraft.planning.plan import Plan
+from lexgraft.spec.generators import meanings_of
+from lexgraft.spec.names import hint
+from lexgraft.store.job import Cost, Node
+
+if TYPE_CHECKING:
+    from lexgraft.planning.corpora import Corpora
+
+Languages = Mapping[str, Entry[Any]]
+
+TASK_LABELS = {
+    "tagging": ("upos", "deprel"),
+    "classification": ("topic",),
+    "parsing": (),
+    "retrieval": (),
+    "minimal_pairs": (),
+}
+"""The task types that a grammar has data for, with their labels. The first is the default."""
+_CORPUS_ONLY = ("sentences", "dev_sentences", "test_sentences", "tokenizer")
+
+
+def vocab_size(settings: Generator) -> int:
+    """At least the size of the language's own tokenizer."""
+    return FIRST_WORD_ID + settings.vocab_size
+
+
+def plan_generated(
+    corpora: "Corpora", name: str, settings: Generator, labels: dict[str, Any]
+) -> list[Node]:
+    """A job for each variant of the languages that this one follows, or else just one."""
+    _refuse_cycles(corpora.study.languages, [name])
+    if isinstance(settings, Grammar):
+        _check_sisters(corpora.study.languages, name, settings.family)
+    followed = _followed(settings)
+    variants = {
+        other: corpora.ids(other, f"languages.{name}.{role}") for role, other in followed.items()
+    }
+    # A followed language goes by its role, so that renaming it changes no hash.
+    update: dict[str, Any] = {"tokenizer": None} | {role: role for role in followed}
+    job = GenerateJob(language=settings.model_copy(update=update))
+    nodes = []
+    for combination in itertools.product(*variants.values()):
+        upstream = dict(zip(variants, combination, strict=True))
+        inputs = {role: upstream[other].job for role, other in followed.items()}
+        merged = inherited(*combination) | labels
+        # Languages that sweep the same setting move in step, since it has one column.
+        if all(inherited(node).items() <= merged.items() for node in combination):
+            nodes.append(
+                corpora.plan.add(
+                    "corpus",
+                    "generate",
+                    name,
+                    job,
+                    labels=merged,
+                    inputs=inputs,
+                    cost=_cost(settings),
+                )
+            )
+    if not nodes:
+        raise UserError(
+            f"languages.{name}.sweep: it follows {' and '.join(variants)}, and a setting that "
+            "both sweep must have the same values in both"
+        )
+    return nodes
+
+
+def plan_generated_task(
+    plan: Plan,
+    name: str,
+    grammar: Grammar,
+    task_type: str,
+    label: str | None,
+    sizes: dict[str, int],
+    labels: dict[str, Any],
+) -> Node:
+    key = f"tasks.{labels.get('task', name)}"
+    if task_type not in TASK_LABELS:
+        raise UserError(
+            f"{key}.type: a grammar generates data for {', '.join(TASK_LABELS)}, not {task_type}"
+        )
+    choices = TASK_LABELS[task_type]
+    label = (label or choices[0]) if choices else None
+    if choices and label not in choices:
+        raise UserError(f"{key}.label: a grammar has no label `{label}`. {hint(label, choices)}")
+    if task_type == "retrieval":
+        _check_parallel(plan, grammar, labels, key)
+    defaults = {setting: Grammar.model_fields[setting].default for setting in _CORPUS_ONLY}
+    job = GeneratedTaskJob(
+        grammar=grammar.model_copy(update=defaults), type=task_type, label=label, sizes=sizes
+    )
+    return plan.add("corpus", "generated_task", name, job, labels=labels)
+
+
+def _cost(settings: Generator) -> Cost:
+    """Only log-linear tokens take long: each word's score counts as 400 matrix operations."""
+    if getattr(settings, "token_distribution", None) != "log-linear":
+        return Cost()
+    return Cost(flops=400 * settings.sentences * settings.vocab_size)
+
+
+def _followed(settings: Any) -> dict[str, str]:
+    """The languages whose sentence lengths or token frequencies this one takes, by setting."""
+    values = {role: getattr(settings, role, None) for role in ("lengths", "frequencies")}
+    return {role: other for role, other in values.items() if isinstance(other, str)}
+
+
+def _refuse_cycles(languages: Languages, path: list[str]) -> None:
+    for variant in languages[path[-1]].variants:
+        for role, other in _followed(variant.settings).items():
+            if other in path:
+                circle = " -> ".join([*path[path.index(other) :], other])
+                raise UserError(
+                    f"languages.{path[-1]}.{role}: these follow each other in a circle: {circle}"
+                )
+            if other in languages:
+                _refuse_cycles(languages, [*path, other])
+
+
+def _check_parallel(plan: Plan, grammar: Grammar, labels: dict[str, Any], key: str) -> None:
+    for node in plan.nodes:
+        same_task = node.labels | {"language": labels.get("language")} == labels
+        if same_task and node.job.script == "generated_task":
+            other = node.job.settings["grammar"]
+            if meanings_of(Grammar.model_validate(other)) != meanings_of(grammar):
+                raise UserError(
+                    f"{key}.data: `{node.labels['language']}` and `{labels['language']}` are not "
+                    "sisters, so their sentences are not translations. They need the same "
+                    "`family`, `vocab_size`, `topics` and `ambiguous`"
+                )
+
+
+def _check_sisters(languages: Languages, name: str, family: int) -> None:
+    """Sisters that differ in these settings would be unrelated, with nothing to show it."""
+
+    def meanings(language: str) -> set[tuple]:
+        variants = (variant.settings for variant in languages[language].variants)
+        return {meanings_of(v) for v in variants if isinstance(v, Grammar) and v.family == family}
+
+    for other in languages:
+        if meanings(other) and meanings(other) != meanings(name):
+            raise UserError(
+                f"languages.{other}: `{other}` and `{name}` are both of family {family}, so they "
+                "need the same `vocab_size`, `topics` and `ambiguous`. For an unrelated language, "
+                "set another `family`"
+            )

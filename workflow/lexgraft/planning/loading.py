@@ -1,0 +1,51 @@
+"""Read a config file into a study."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from lexgraft.config.catalogues import read_pins
+from lexgraft.config.errors import describe, refusal
+from lexgraft.config.study import Places, Study
+from lexgraft.config.undefined import undefined_names
+from lexgraft.config.yaml_files import read_yaml
+from lexgraft.errors import UserError
+from lexgraft.store.locating import Locator
+
+
+def load_study(path: Path, overrides: dict[str, Any] | None = None) -> Study:
+    """`overrides` are those of `--config`: laid over the file, mapping by mapping."""
+    raw = read_yaml(path)
+    if not isinstance(raw, dict):
+        raise UserError(f"{path}: expected keys such as `study`, `languages` and `encoders`")
+    return parse_study(_merged(raw, overrides or {}), str(path), path.parent)
+
+
+def parse_study(raw: dict[str, Any], origin: str = "the config", folder: Path = Path()) -> Study:
+    """`folder` is the config file's."""
+    undefined = list(undefined_names(raw))
+    try:
+        with _locator(raw, folder).in_use():
+            study = Study.model_validate(raw)
+    except ValidationError as error:
+        raise refusal(origin, describe(error, raw) + undefined) from None
+    if undefined:
+        raise refusal(origin, undefined)
+    return study
+
+
+def _locator(raw: dict[str, Any], folder: Path) -> Locator:
+    given = {key: raw[key] for key in Places.model_fields if raw.get(key) is not None}
+    places = Places.model_validate(given)
+    catalogues = [
+        str(folder / name) if (folder / name).is_file() and not Path(name).exists() else name
+        for name in places.sources
+    ]
+    return Locator(places.data_dir, places.store_dir, read_pins(catalogues), folder)
+
+
+def _merged(base: Any, override: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(override, dict)):
+        return override
+    return base | {key: _merged(base.get(key), value) for key, value in override.items()}

@@ -1,0 +1,55 @@
+"""The job that gathers the features by which source languages are ranked."""
+
+from lexgraft.config.methods import FeaturesJob, Ranker
+from lexgraft.config.tokenizers import TokenizerSettings
+from lexgraft.errors import UserError
+from lexgraft.planning.corpora import Corpora
+from lexgraft.spec.names import look_up, numbered
+from lexgraft.store.job import Job
+
+FEWEST_CANDIDATES = 4
+"""With one left out, each other target still has two candidates to compare."""
+
+
+def plan_ranking(corpora: Corpora, ranker: Ranker) -> None:
+    study, key = corpora.study, "ranking.finetuning"
+    for name in ranker.finetuning:
+        look_up(study.finetuning, name, key)
+    runs = [
+        node
+        for node in corpora.plan.nodes
+        if node.job.script == "finetune" and node.labels["finetuning"] in ranker.finetuning
+    ]
+    plain = all("data1" not in run.job.inputs and "shots" not in run.labels for run in runs)
+    if not plain or len({run.labels["task"] for run in runs}) > 1:
+        raise UserError(
+            f"{key}: these entries have to train on one task, each on all of one language"
+        )
+    trained_on = {run.labels["language"]: run.job.inputs["data"] for run in runs}
+    if len(trained_on) < FEWEST_CANDIDATES:
+        raise UserError(
+            f"{key}: a ranker needs {FEWEST_CANDIDATES} training languages, and these entries "
+            f"have {len(trained_on)}; sweep `language`"
+        )
+    languages = sorted({*study.languages, *trained_on})
+    inputs: dict[str, Job] = {}
+    for index, ids in enumerate(corpora.joint_ids(languages, TokenizerSettings(), key)[0]):
+        inputs |= {numbered("ids", index): ids.job, numbered("text", index): ids.job.inputs["text"]}
+        if data := trained_on.get(languages[index]):
+            inputs[numbered("labels", index)] = data
+    if task := ranker.treebanks:
+        key = "ranking.treebanks"
+        if look_up(study.tasks, task, key).variants[0].settings.type != "parsing":
+            raise UserError(f"{key}: {task!r} is no `parsing` task")
+        for language, splits in corpora.task_languages(task, key).items():
+            if language in languages and splits & {"train", "dev"}:
+                role = numbered("trees", languages.index(language))
+                inputs[role] = corpora.task(task, language, key)[0].job
+    corpora.plan.add(
+        "corpus",
+        "source_features",
+        "source-features",
+        FeaturesJob(languages=languages, distances=ranker.distances),
+        labels={"ranks": ranker.finetuning},
+        inputs=inputs,
+    )

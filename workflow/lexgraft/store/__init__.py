@@ -1,0 +1,1 @@
+"""Artifacts, manifests, fingerprints, downloads and the Hub. Nothing here imports torch."""

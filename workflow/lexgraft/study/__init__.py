@@ -1,1 +1,0 @@
-"""Config, planner and store. Nothing here imports torch."""

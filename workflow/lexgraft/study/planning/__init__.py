@@ -1,1 +1,0 @@
-"""Turns each section of a study into jobs."""
