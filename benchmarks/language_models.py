@@ -71,8 +71,9 @@ def _config(stage: str, encoder: dict[str, Any], types: int) -> dict[str, Any]:
     budget = {"language": "text", "tokens": encoder["tokens"], "evaluations": 1}
     if stage == "pretrain":
         return config | {"encoders": {"body": encoder | budget}}
+    body = {key: value for key, value in encoder.items() if key != "optimiser"}
     return config | {
-        "encoders": {"body": encoder | {"tokens": 0}},
+        "encoders": {"body": body | {"tokens": 0}},
         "embeddings": {"new": {"encoders": ["body"], "init": "random", **budget}},
     }
 

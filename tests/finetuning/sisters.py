@@ -8,8 +8,8 @@ from running import run_study
 
 FAMILY = {"generator": "grammar", "vocab_size": 200, "sentences": 1500, "shared": 0}
 LANGUAGES = {"a": FAMILY | {"seed": 1}, "b": FAMILY | {"seed": 2, "verb": "final"}}
-SHAPE = {"objective": "masked", "layers": 2, "width": 32, "batch_tokens": 512, "evaluations": 1}
-JOINT = SHAPE | {"language": ["a", "b"], "tokens": 10_000}
+SHAPE = {"objective": "masked", "layers": 2, "width": 32}
+JOINT = SHAPE | {"language": ["a", "b"], "tokens": 10_000, "batch_tokens": 512, "evaluations": 1}
 QUICK = {"tokens": 8000, "batch_tokens": 256, "learning_rate": 5e-3, "evaluations": 1}
 QUICK |= {"encoders": ["joint"], "task": "pos", "noise": 0, "dropout": 0}
 BOTH = {"language": ["a", "b"]}

@@ -5,7 +5,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from finetuning.sisters import BOTH, JOINT, config
+from finetuning.sisters import BOTH, JOINT, SHAPE, config
 from lexgraft.finetuning.datasets import Source
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import load_results
@@ -173,7 +173,7 @@ def test_task_adapters_stack_on_a_language_adapter_that_is_then_swapped(lab):
 
 
 def test_a_disjoint_encoder_trains_on_each_language_through_its_own_lexicon(lab):
-    encoders = {"joint": JOINT | {"vocabulary": "disjoint", "tokens": 0}}
+    encoders = {"joint": SHAPE | {"language": ["a", "b"], "vocabulary": "disjoint", "tokens": 0}}
     tuned = lab({"encoders": encoders}, language="b", tokens=4000)
     assert tuned.accuracy("b") > 0.6
     start = tuned.study.artifact("pretrain")

@@ -20,6 +20,7 @@ def test_a_part_that_the_encoder_lacks_is_refused_before_any_job(
     config = tiny_study() | {"store_dir": str(tmp_path)}
     section, name = entry.split(".")
     config[section][name][setting] = value
+    del config["encoders"]["small"]["heads"]
     config["encoders"]["small"] |= encoder
     with pytest.raises(UserError, match=f"{entry}.{setting}: .* 'small' has no place"):
         plan_study(parse_study(config))

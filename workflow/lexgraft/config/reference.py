@@ -33,6 +33,8 @@ study, and `--config key=value` replaces single values.
 - The file is YAML 1.2 in UTF-8: `no` is text, and `1e6` and `2_000_000` are numbers.
 - An unknown key, a key given twice, a wrong type, a name that nothing defines or a missing file
   stops the study before any job starts. The message lists the faults, each with its key.
+- So does a setting that no run of its entry would use, such as `adapters` with `tokens: 0`. A
+  baseline may take over another entry's recipe whole, as in `{{<<: *small, tokens: 0}}`.
 - Names are made of letters, digits and `_ . + -`. A list of names may be written as one name.
 - *Files* are a path, a glob, an `hf://` address, a [pin](#pin) or a list of these; see
   [data sources](sources.md).

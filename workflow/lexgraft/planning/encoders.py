@@ -14,6 +14,7 @@ from lexgraft.config.encoders import (
 from lexgraft.config.tokenizers import TokenizerSettings
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
+from lexgraft.planning.idle_settings import refuse_idle_settings
 from lexgraft.planning.labels import inherited
 from lexgraft.planning.models import ModelRef, Models, Shape, agree, job_settings, runs
 from lexgraft.spec.layers import body_parameters
@@ -34,6 +35,7 @@ def plan_encoders(corpora: Corpora) -> Models:
                     raise UserError(f"encoders.{name}.repeats: a pretrained model is not trained")
                 else:
                     models[name].append(_pretrained(corpora, encoder, labels))
+    refuse_idle_settings(corpora.study, models)
     return models
 
 

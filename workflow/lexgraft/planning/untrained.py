@@ -15,6 +15,9 @@ from lexgraft.planning.task_data import scored_data, scored_labels, scoring_cost
 from lexgraft.planning.task_sizes import with_task_data
 from lexgraft.store.job import Job, Node
 
+# All that `tokens: 0` reads. An entry may give others only for the runs of a sweep that train.
+READY_SETTINGS = {"encoders", "task", "language", "tokens"}
+# These would pass an untrained run off as one of a method, so a sweep does not excuse them.
 METHODS = {*Methods.model_fields, "lexicons", "shots", "curriculum", "adversary", "gap"}
 METHODS |= {"translate_train", "translate_test"}
 

@@ -1,0 +1,179 @@
+"""Refuses a setting that the rest of its entry leaves without effect.
+
+It is enough that it has one in some run of the entry: for one of its encoders, or one value of its
+sweep. So this cannot be left to the schema, which sees each run alone.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from lexgraft.config.embeddings import Embeddings
+from lexgraft.config.encoders import TrainedEncoder
+from lexgraft.config.entry import Entry
+from lexgraft.config.finetuning import Finetuning
+from lexgraft.config.languages import TextLanguage
+from lexgraft.config.probe_tasks import ArcsTask
+from lexgraft.config.study import Study
+from lexgraft.config.task_base import Layout, TaskBase
+from lexgraft.config.training import LanguageModelling
+from lexgraft.errors import UserError
+from lexgraft.planning.models import Models
+from lexgraft.planning.untrained import READY_SETTINGS
+from lexgraft.spec.splits import parts_of
+
+UPDATING = LanguageModelling.model_fields.keys() - {"tokens"}
+NO_TRAINING = "`tokens: 0` trains nothing"
+NO_MASKS = "a causal encoder masks nothing"
+READING = Layout.model_fields.keys() - {"label", "columns"}
+
+
+@dataclass(frozen=True)
+class Idle:
+    keys: Iterable[str]
+    reason: str
+    true_values: tuple[Any, ...] = ()
+    """Those that say what happens anyway, and so mislead nobody."""
+    of_baseline: bool = False
+    """A baseline may take over another entry's recipe whole, as `{<<: *small, tokens: 0}` does."""
+
+
+Rules = Callable[[Any], Iterator[Idle]]
+
+
+def refuse_idle_settings(study: Study, encoders: Models) -> None:
+    rules: dict[str, Rules] = {
+        "languages": _of_language,
+        "tasks": _of_task,
+        "encoders": _of_encoder,
+        "embeddings": lambda settings: _of_embeddings(settings, encoders),
+        "finetuning": _of_finetuning,
+        "probes": lambda probe: _of_probe(probe, study),
+    }
+    faults = []
+    for section, find in rules.items():
+        entries = {name: _sorted(entry, find) for name, entry in getattr(study, section).items()}
+        recipes = [setting for used, _ in entries.values() for setting in used]
+        for name, (used, unused) in entries.items():
+            faults += [
+                f"{section}.{name}.{key}: has no effect, as {idle.reason}; remove it"
+                for key, value, idle in unused
+                if key not in dict(used) and not (idle.of_baseline and (key, value) in recipes)
+            ]
+    if faults:
+        raise UserError("\n".join(sorted(set(faults))))
+
+
+def _sorted(
+    entry: Entry[Any], find: Rules
+) -> tuple[list[tuple[str, Any]], list[tuple[str, Any, Idle]]]:
+    """The given keys and values that its runs use, and those that they do not."""
+    used, unused = [], []
+    for variant in entry.variants:
+        idle = {key: one for one in find(variant.settings) for key in one.keys}
+        for key, value in _given(variant.settings):
+            if key not in idle:
+                used.append((key, value))
+            elif value not in idle[key].true_values:
+                unused.append((key, value, idle[key]))
+    return used, unused
+
+
+def _given(settings: BaseModel, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """What the config spells out, by dotted key."""
+    for name in settings.model_fields_set:
+        if (value := getattr(settings, name)) is not None:
+            yield prefix + name, value
+            parts = value.items() if isinstance(value, dict) else [(None, value)]
+            for key, part in parts:
+                if isinstance(part, BaseModel):
+                    yield from _given(part, f"{prefix}{name}.{key}." if key else f"{prefix}{name}.")
+
+
+def _of_tokenizer(owner: Any) -> Iterator[Idle]:
+    if owner.tokenizer and (kind := owner.tokenizer.type) != "word":
+        yield Idle(["tokenizer.split_punctuation"], f"`{kind}` always splits it off", (True,))
+
+
+def _of_language(language: Any) -> Iterator[Idle]:
+    yield from _of_tokenizer(language)
+    if not isinstance(language, TextLanguage):
+        return
+    if language.text.dev and language.text.test:
+        yield Idle(["held_out", "held_out_bytes"], "both dev and test are given")
+    if language.examples == "lines":
+        yield Idle(["max_characters"], "`examples: lines` cuts nothing")
+
+
+def _of_task(task: TaskBase) -> Iterator[Idle]:
+    generated = [name for name, splits in task.data.items() if splits.generated]
+    keys = [f"data.{name}.{key}" for name in generated for key in (*READING, "columns")]
+    if len(generated) == len(task.data):
+        keys += [*READING, "labels", "label_case"]
+    yield Idle(keys, "generated data is not read from files")
+    if task.roles and "label" not in task.roles:
+        yield Idle([f"{prefix}label_map" for prefix in _layouts(task)], "this type has no labels")
+    if isinstance(task, ArcsTask) and task.predict == "label":
+        yield Idle(["seed"], "only `predict: existence` draws false arcs")
+
+
+def _layouts(task: TaskBase) -> Iterator[str]:
+    yield ""
+    for language, splits in task.data.items():
+        yield f"data.{language}."
+        yield from (f"data.{language}.{part}." for part in parts_of(splits))
+
+
+def _of_encoder(encoder: Any) -> Iterator[Idle]:
+    if not isinstance(encoder, TrainedEncoder):
+        return
+    yield from _of_tokenizer(encoder)
+    if not encoder.tokens:
+        yield Idle([*UPDATING, "forget_every", "temperature"], NO_TRAINING, of_baseline=True)
+    if encoder.objective == "causal":
+        yield Idle(["mask_rate"], NO_MASKS)
+    if encoder.architecture != "transformer":
+        yield Idle(["heads", "positions"], f"`{encoder.architecture}` has none", of_baseline=True)
+    if len(encoder.language or []) < 2:
+        yield Idle(["vocabulary", "temperature"], "it is for several languages")
+
+
+def _of_embeddings(entry: Embeddings, encoders: Models) -> Iterator[Idle]:
+    if not entry.tokens:
+        yield Idle(UPDATING, NO_TRAINING, of_baseline=True)
+        yield Idle(["adapters"], NO_TRAINING)
+        # These two decide whether the lexicon is swapped.
+        yield Idle(["freeze"], NO_TRAINING, ([], ["encoder"]))
+    named = [model for name in entry.encoders for model in encoders.get(name, [])]
+    if named and all(model.shape.causal for model in named):
+        yield Idle(["mask_rate"], NO_MASKS)
+    yield from _of_frozen_encoder(entry)
+
+
+def _of_finetuning(entry: Finetuning) -> Iterator[Idle]:
+    if entry.tokens == 0:
+        yield Idle(Finetuning.model_fields.keys() - READY_SETTINGS, NO_TRAINING)
+    if entry.lexicon == "new":
+        yield Idle(["noise"], "`lexicon: new` adds none", (0,))
+    rows_are_frozen = "embeddings" in entry.freeze
+    if rows_are_frozen:
+        yield Idle(["lexicon"], "`freeze` holds the rows", ("frozen", "new"))
+    yield from _of_frozen_encoder(entry)
+    if "encoder" in entry.freeze:
+        yield Idle(["unfreeze"], "the encoder stays frozen")
+        if (rows_are_frozen or entry.lexicon == "frozen") and not (entry.adapters or entry.tag):
+            yield Idle(["anchor"], "only the head is trained")
+
+
+def _of_probe(probe: Any, study: Study) -> Iterator[Idle]:
+    tasks = [study.tasks[name] for name in getattr(probe, "tasks", []) if name in study.tasks]
+    types = {variant.settings.type for task in tasks for variant in task.variants}
+    if types and types <= {"regression", "factuality"}:
+        yield Idle(["code_length"], "none of its tasks has classes", (False,))
+
+
+def _of_frozen_encoder(entry: Embeddings | Finetuning) -> Iterator[Idle]:
+    if "encoder" in entry.freeze:
+        yield Idle(["optimiser"], "Muon is for the encoder, which is frozen", ("adamw",))
