@@ -3,7 +3,8 @@
 - credit: Nottingham Music Database; cleaned by Jukedeck
   licence: GPL-3.0
   folder: midi-nottingham
-  url: https://raw.githubusercontent.com/jukedeck/nottingham-dataset/0992bb6cd864f6d4b90d6663e08c0ef53ffaa08f/MIDI
+  url: https://github.com/jukedeck/nottingham-dataset/archive/0992bb6cd864f6d4b90d6663e08c0ef53ffaa08f.zip
+  members: MIDI
   files: |
     7d2e5b077b032459d9e638899631bd592559b598cc6425043121f75356a9579d  ashover1.mid
     105066b13c97db91eae06f076b31a0ab3a397be7841d15e3b0b1d0e7d9eb4414  ashover10.mid

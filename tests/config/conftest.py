@@ -56,9 +56,21 @@ def faults():
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_HEAD(self):
         path = unquote(urlsplit(self.path).path)
         self.server.requests.append((self.command, path))
+        self.server.clients.add(self.client_address)
+        self.close_connection = bool(self.server.bytes_withheld)
+        if refusals := self.server.refusals.get(path):
+            self.send_response(429)
+            if (pause := refusals.pop(0)) is not None:
+                self.send_header("Retry-After", pause)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+            return b""
         body = self.server.files.get(path, b"")
         self.send_response(200 if path in self.server.files else 404)
         self.send_header("Content-Length", str(len(body) + self.server.bytes_withheld))
@@ -83,6 +95,8 @@ def server():
     """Serves `server.files`, a dict from path to bytes, at `server.url`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.requests, server.bytes_withheld = {}, [], 0
+        # By path, the `Retry-After` of each 429 that comes before the file.
+        server.refusals, server.clients = {}, set()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

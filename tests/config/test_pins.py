@@ -4,8 +4,11 @@ import io
 import os
 import re
 import tarfile
+import time
 import zipfile
+from email.utils import formatdate
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from pydantic import ValidationError
@@ -80,6 +83,47 @@ def test_a_glob_has_one_identity_however_its_files_arrive(server, resolve, data)
     assert identity(resolve("es/*.txt")) == identity(absent)
 
 
+@pytest.fixture
+def three_files(server, resolve):
+    server.files |= {f"/{name}": content for name, content in CONTENT.items()}
+    return resolve("es/*", catalogue(server.url))
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr("lexgraft.store.http.time", SimpleNamespace(sleep=taken.append))
+    return taken
+
+
+def test_files_share_a_connection_and_their_progress_is_shown(server, three_files, capsys):
+    fetch(three_files)
+    assert (len(server.requests), len(server.clients)) == (3, 1)
+    assert "3/3" in capsys.readouterr().err
+
+
+def test_a_pause_is_as_long_as_the_server_asks(server, three_files, pauses):
+    date = formatdate(time.time() + 100, usegmt=True)
+    server.refusals = {"/a.txt": ["7", date], "/c.xml": ["soon"]}
+    fetch(three_files)
+    assert contents(three_files) == list(CONTENT.values())
+    assert pauses == [7, pytest.approx(100, abs=10), 5]
+
+
+@pytest.mark.parametrize(("refusals", "waited"), [([None] * 3, [5, 20]), (["3600"], [])])
+def test_a_lasting_refusal_stops_all_and_the_next_run_goes_on(
+    server, three_files, pauses, refusals, waited
+):
+    server.refusals = {"/b ñ.txt": list(refusals)}
+    with pytest.raises(UserError, match=r"429 .* Wait and run again: 1 of 3 files"):
+        fetch(three_files)
+    assert pauses == waited
+    assert [path for _, path in server.requests] == ["/a.txt"] + ["/b ñ.txt"] * len(refusals)
+    server.requests.clear()
+    fetch(three_files)
+    assert [path for _, path in server.requests] == ["/b ñ.txt", "/c.xml"]
+
+
 @pytest.mark.parametrize("kind", ["zip", "tar"])
 def test_members_of_an_archive_share_a_download(server, resolve, kind):
     server.files["/all"] = archive(kind)
@@ -139,7 +183,7 @@ def test_shipped_pins_name_a_commit_and_are_documented():
     for name in shipped_catalogues():
         for shipped in read_pins([name]):
             assert shipped.path.startswith(f"{name}/")
-            assert not shipped.url or re.match(r"https://.*/[0-9a-f]{40}/", shipped.url)
+            assert not shipped.url or re.match(r"https://.*/[0-9a-f]{40}(/|\.zip)", shipped.url)
 
 
 @pytest.mark.real_data

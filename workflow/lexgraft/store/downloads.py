@@ -7,6 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,12 @@ from urllib.parse import urlsplit
 
 from lexgraft.config.files import DataFile, PretrainedModel, referred_to
 from lexgraft.errors import UserError
+from lexgraft.store.archives import open_archive
 from lexgraft.store.checksums import Checksums, content_sha256
 
-TIMEOUT_SECONDS = 60
-ATTEMPTS = 3
 GZIP_MAGIC = b"\x1f\x8b"
 MOST_FILES_SHOWN = 5
+BAD_DOWNLOAD = (OSError, ValueError, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
 
 
 def missing(values: Any) -> list[DataFile | PretrainedModel]:
@@ -38,9 +39,8 @@ def fetch(values: Any) -> None:
             faults += _fetch_model(item)
         else:
             faults.append(f"{item.path} has gone since the study was planned")
-    unreachable: dict[str, str] = {}
-    for url, files in by_url.items():
-        faults += _fetch_files(url, files, unreachable)
+    if by_url:
+        faults += _fetch_files(by_url)
     if faults:
         hidden = len(faults) - MOST_FILES_SHOWN
         raise UserError(
@@ -85,30 +85,61 @@ def _fetch_model(model: PretrainedModel) -> list[str]:
     return []
 
 
-def _fetch_files(url: str, files: list[DataFile], unreachable: dict[str, str]) -> list[str]:
+def _fetch_files(by_url: dict[str, list[DataFile]]) -> list[str]:
     """One download serves all members of an archive. A host that is down is tried only once."""
-    host = urlsplit(url).netloc
+    # Imported late: most calls have nothing to download.
+    from tqdm import tqdm
+
+    from lexgraft.store import http, hub
+
+    faults, received = [], 0
+    unreachable: dict[str, str] = {}
+
+    def show(size: int) -> None:
+        nonlocal received
+        received += size
+        bar.set_postfix_str(f"{received / 1e6:.1f} MB", refresh=False)
+        bar.update(0)
+
+    def download(url: str, folder: Path) -> Path:
+        if url.startswith("hf://"):
+            return hub.download_dataset_file(url, folder / "hub")
+        http.download(session, url, folder / "download", show)
+        return folder / "download"
+
+    total = sum(map(len, by_url.values()))
+    options: Any = {"unit": "file", "mininterval": 1, "miniters": 0}
+    with http.new_session() as session, tqdm(desc="Downloading", total=total, **options) as bar:
+        for url, files in by_url.items():
+            host = urlsplit(url).netloc
+            try:
+                if host in unreachable:
+                    raise ConnectionError(unreachable[host])
+                _fetch_address(url, files, download)
+                bar.update(len(files))
+            except http.ServerBusy as error:
+                raise UserError(
+                    f"{error}. Wait and run again: {bar.n:,} of {total:,} files have arrived, "
+                    "and are kept."
+                ) from error
+            except BAD_DOWNLOAD as error:
+                if isinstance(error, ConnectionError):
+                    unreachable[host] = str(error)
+                faults += [_advice(file, error) for file in files if not file.path.is_file()]
+    return faults
+
+
+def _fetch_address(url: str, files: list[DataFile], download: Callable[[str, Path], Path]) -> None:
     downloads = files[0].path.parents[1]
-    try:
-        if host in unreachable:
-            raise ConnectionError(unreachable[host])
-        downloads.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=downloads, prefix=".") as folder:
-            download = _download(url, Path(folder))
-            for file in files:
-                _publish(download, file, Path(folder, "unpacked"))
-    except (
-        OSError,
-        ValueError,
-        EOFError,
-        zlib.error,
-        tarfile.TarError,
-        zipfile.BadZipFile,
-    ) as error:
-        if isinstance(error, ConnectionError):
-            unreachable[host] = str(error)
-        return [_advice(file, error) for file in files if not file.path.is_file()]
-    return []
+    downloads.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=downloads, prefix=".")))
+        whole = download(url, folder)
+        if any(file.member for file in files):
+            open_member = stack.enter_context(open_archive(whole))
+        for file in files:
+            with open_member(file.member) if file.member else whole.open("rb") as source:
+                _publish(source, file, folder / "unpacked")
 
 
 def _advice(file: DataFile, error: Exception) -> str:
@@ -119,65 +150,13 @@ def _advice(file: DataFile, error: Exception) -> str:
     )
 
 
-def _download(url: str, folder: Path) -> Path:
-    # Imported late: most calls have nothing to download.
-    import requests
-
-    from lexgraft.store import hub
-
-    if url.startswith("hf://"):
-        return hub.download_dataset_file(url, folder / "hub")
-    target = folder / "download"
-    retries = requests.adapters.Retry(
-        ATTEMPTS - 1, backoff_factor=0.2, status_forcelist=(429, 502, 503)
-    )
-    try:
-        with requests.Session() as session, target.open("wb") as stream:
-            session.mount(url, requests.adapters.HTTPAdapter(max_retries=retries))
-            response = session.get(url, stream=True, timeout=TIMEOUT_SECONDS)
-            if not response.ok:
-                raise ValueError(f"the server answered {response.status_code} {response.reason}")
-            stream.writelines(response.iter_content(2**20))
-    except (requests.ConnectionError, requests.Timeout) as error:
-        raise ConnectionError("no connection to the server") from error
-    except requests.exceptions.ChunkedEncodingError as error:
-        raise ValueError("the download broke off") from error
-    return target
-
-
-def _publish(download: Path, file: DataFile, unpacked: Path) -> None:
+def _publish(source: Any, file: DataFile, unpacked: Path) -> None:
     """Only a file with the pinned checksum leaves the temporary folder."""
-    _unpack(download, file.member, unpacked)
+    if source.peek(2).startswith(GZIP_MAGIC):
+        source = gzip.GzipFile(fileobj=source)
+    with unpacked.open("wb") as stream:
+        shutil.copyfileobj(source, stream)
     if (found := content_sha256(unpacked)) != file.sha256:
         raise ValueError(f"its SHA-256 is {found}, not the pinned {file.sha256}, so it was deleted")
     file.path.parent.mkdir(exist_ok=True)
     unpacked.replace(file.path)
-
-
-def _unpack(download: Path, member: str | None, target: Path) -> None:
-    """Members are streamed to `target`, so the paths in an archive are never written to."""
-    with ExitStack() as stack:
-        source: Any
-        if not member:
-            source = stack.enter_context(download.open("rb"))
-        elif zipfile.is_zipfile(download):
-            zipped = stack.enter_context(zipfile.ZipFile(download))
-            source = zipped.open(_full_name(member, zipped.namelist()))
-        elif tarfile.is_tarfile(download):
-            tarred = stack.enter_context(tarfile.open(download))
-            names = [entry.name for entry in tarred if entry.isfile()]
-            source = tarred.extractfile(_full_name(member, names))
-        else:
-            raise ValueError("it is neither a zip nor a tar archive")
-        if source.peek(2).startswith(GZIP_MAGIC):
-            source = stack.enter_context(gzip.open(source))
-        with target.open("wb") as stream:
-            shutil.copyfileobj(source, stream)
-
-
-def _full_name(member: str, names: list[str]) -> str:
-    """Archives often wrap their files in a folder, which a pin may leave out."""
-    matches = [name for name in names if f"/{name}".endswith(f"/{member}")]
-    if not matches:
-        raise ValueError("the archive has no such file")
-    return min(matches, key=len)
