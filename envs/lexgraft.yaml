@@ -13,6 +13,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pyarrow==27.0.0
+      - pycountry==26.2.16
       - pydantic==2.14.4
       - pygments==2.21.1
       - safetensors==0.8.0

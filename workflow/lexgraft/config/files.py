@@ -4,14 +4,27 @@ A config gives paths, globs and names. Validation turns them into records with c
 job reads back without touching the disk.
 """
 
+import codecs
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
 from lexgraft.config.base import Settings, as_list
+
+
+def _codec_name(name: str) -> str:
+    """One spelling for `latin-1`, `Latin1` and `ISO-8859-1`, so that they hash alike."""
+    try:
+        "a".encode(name)
+    except (LookupError, UnicodeError):
+        raise ValueError(f"`{name}` is not an encoding such as latin-1, cp1252 or utf-16") from None
+    return codecs.lookup(name).name
+
+
+Encoding = Annotated[str, AfterValidator(_codec_name)]
 
 
 class DataFile(Settings):
@@ -21,6 +34,8 @@ class DataFile(Settings):
     """Of the uncompressed content."""
     suffix: str
     """The format's, in lower case, with its dot and without `.gz`."""
+    encoding: Encoding | None = None
+    """UTF-8, if none is given."""
     url: str | None = None
     member: str | None = None
     home: Path | None = None
@@ -57,11 +72,38 @@ def is_model_record(value: Any) -> bool:
     return isinstance(value, dict) and value.keys() >= {"name", "path", "version"}
 
 
+def is_long_form(value: Any, model: type[Settings]) -> bool:
+    """Whether a value gives the model's settings, where files alone may stand for it."""
+    if isinstance(value, dict):
+        return "path" not in value and not value.keys().isdisjoint(model.model_fields)
+    return isinstance(value, model)
+
+
 def _locator() -> Any:
     # Imported late: jobs read records, and should not pay for loading what makes them.
     from lexgraft.store.locating import current_locator
 
     return current_locator()
+
+
+def _locate(item: Any) -> list[DataFile]:
+    if isinstance(item, dict) and "path" in item and item.get("encoding"):
+        rest = {key: value for key, value in item.items() if key != "encoding"}
+        return with_encoding(_locate(rest), _codec_name(str(item["encoding"])))
+    is_path = isinstance(item, dict) and item.keys() == {"path"}
+    return _locator().files(item["path"] if is_path else item)
+
+
+def with_encoding(value: Any, encoding: str) -> Any:
+    """A copy of some settings, in which the files that had no encoding have this one."""
+    if isinstance(value, DataFile):
+        return value.model_copy(update={"encoding": value.encoding or encoding})
+    if isinstance(value, Settings):
+        given = {name: getattr(value, name) for name in value.model_fields_set}
+        return value.model_copy(update=with_encoding(given, encoding))
+    if isinstance(value, dict):
+        return {key: with_encoding(inner, encoding) for key, inner in value.items()}
+    return [with_encoding(item, encoding) for item in value] if isinstance(value, list) else value
 
 
 def _resolve_files(raw: Any) -> list[Any]:
@@ -70,7 +112,7 @@ def _resolve_files(raw: Any) -> list[Any]:
     for item in as_list(raw):
         try:
             is_record = isinstance(item, DataFile) or is_file_record(item)
-            files += [item] if is_record else _locator().files(item)
+            files += [item] if is_record else _locate(item)
         except ValueError as error:
             faults.append(str(error))
     # Reading a file twice would weigh it double, or put it in both train and a held-out split.
@@ -100,7 +142,8 @@ CodeFile = Annotated[DataFile, BeforeValidator(_resolve_code)]
 def identity(values: Any) -> Any:
     """Dumped settings without what does not decide a result: where files are and come from."""
     if is_file_record(values):
-        return {"sha256": values["sha256"], "suffix": values["suffix"]}
+        decisive = {key: values.get(key) for key in ("sha256", "suffix", "encoding")}
+        return {key: value for key, value in decisive.items() if value is not None}
     if is_model_record(values):
         return {"version": values["version"]}
     if isinstance(values, dict):

@@ -1,13 +1,16 @@
 """How the rows and columns of a user's file are laid out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, PositiveInt, StrictStr
+from pydantic import BeforeValidator, PositiveInt, StrictStr, model_validator
 
 from lexgraft.config.base import Settings, as_list
+from lexgraft.config.files import Encoding, with_encoding
 from lexgraft.spec.formats import spell
 
-RecordFormat = Literal["text", "conllu", "columns", "csv", "tsv", "jsonl", "squad", "parquet"]
+RecordFormat = Literal[
+    "text", "conllu", "columns", "csv", "tsv", "jsonl", "squad", "parquet", "tmx"
+]
 Column = StrictStr | PositiveInt
 
 
@@ -24,3 +27,12 @@ class RowLayout(Settings):
     where: dict[str, Annotated[list[Label], BeforeValidator(as_list)]] | None = None
     """Keep only the rows whose column or CoNLL-U comment has one of these values, as in
     `{meta::genre: [news, voyage]}`. `*` stands for any text."""
+    encoding: Encoding | None = None
+    """Of text files that are not UTF-8, such as `latin-1`, `cp1251` or `utf-16`."""
+
+    @model_validator(mode="after")
+    def _hand_encoding_to_files(self) -> Self:
+        """Inner levels are validated first, so the innermost wins."""
+        if self.encoding:
+            vars(self).update(with_encoding(vars(self), self.encoding))
+        return self

@@ -21,7 +21,7 @@ class AnnotatedCorpus(TaskBase):
     @model_validator(mode="after")
     def _fixed_format(self) -> Self:
         parts = [part for splits in self.data.values() for part in parts_of(splits).values()]
-        usable = {"where"} if self.has_comments() else set()
+        usable = {"encoding", "where"} if self.has_comments() else {"encoding"}
         for layout in (self, *self.data.values(), *parts):
             for name in (*Layout.model_fields, "lines"):
                 if name not in usable and getattr(layout, name, None) is not None:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from pydantic import AfterValidator, field_validator
 
 from lexgraft.config.base import Settings
+from lexgraft.config.files import Encoding
 
 # As `sha256sum` prints it.
 CHECKSUM_LINE = re.compile(r"([0-9a-fA-F]{64}) [ *]?(.+)")
@@ -39,6 +40,8 @@ class Pin(Settings):
     """Where it is downloaded from otherwise."""
     member: str | None = None
     """The file's path within the zip or tar archive at `url`. Leading folders may be left out."""
+    encoding: Encoding | None = None
+    """Of a text file that is not UTF-8."""
 
 
 class PinGroup(Settings):
@@ -54,6 +57,8 @@ class PinGroup(Settings):
     """The address of the folder that holds the files, or with `members` of their archive."""
     members: str | None = None
     """The files' folder within the archive; `""` for its top."""
+    encoding: Encoding | None = None
+    """Of text files that are not UTF-8."""
     files: str
     """A line for each file, as `sha256sum` prints it: the checksum, then the name."""
 
@@ -73,7 +78,8 @@ class PinGroup(Settings):
                 member = _join(self.members, name)
             elif url:
                 url = _join(url, name if url.startswith("hf://") else quote(name))
-            yield Pin(path=_join(self.folder, name), sha256=sha256, url=url, member=member)
+            path = _join(self.folder, name)
+            yield Pin(path=path, sha256=sha256, url=url, member=member, encoding=self.encoding)
 
 
 def _join(folder: str, name: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 from pydantic import Field, PositiveInt, model_validator
 
 from lexgraft.config.base import Name, Settings, Share
-from lexgraft.config.files import File, Files
+from lexgraft.config.files import File, Files, is_long_form
 from lexgraft.config.layout import Column, Label, RecordFormat, RowLayout
 from lexgraft.spec.splits import (
     HELD_OUT_SHARE,
@@ -41,8 +41,7 @@ class Part(Layout):
     @model_validator(mode="before")
     @classmethod
     def _as_files(cls, value: Any) -> Any:
-        long_form = isinstance(value, dict) and value.keys() & cls.model_fields.keys()
-        return value if long_form or isinstance(value, Part) else {"files": value}
+        return value if is_long_form(value, cls) else {"files": value}
 
     @model_validator(mode="after")
     def _has_data(self) -> Self:

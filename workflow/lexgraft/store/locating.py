@@ -133,7 +133,8 @@ class Locator:
 
     def _pinned(self, pin: Pin) -> DataFile:
         home = self._absolute(pin.path)
-        record: dict[str, Any] = {"sha256": pin.sha256, "suffix": _suffix(home)}
+        record: dict[str, Any] = pin.model_dump(include={"sha256", "encoding"})
+        record["suffix"] = _suffix(home)
         if path := _on_disk(home):
             if (found := self.checksums.of(path)) != pin.sha256:
                 raise ValueError(

@@ -1,12 +1,10 @@
 """Bilingual word lists."""
 
 from collections import Counter
-from itertools import islice
 
 from lexgraft.config.files import DataFile
 from lexgraft.data.readers.fields import name_key, squeeze
-from lexgraft.data.readers.lines import read_lines
-from lexgraft.data.readers.tables import HEADER_WITHIN, Row, read_rows
+from lexgraft.data.readers.tables import HEADER_WITHIN, Row, read_rows, usual_delimiter
 from lexgraft.errors import UserError
 
 # A header looks like any pair, so it is known by these. Another one is a pair that does no harm.
@@ -16,7 +14,7 @@ SECOND_TITLES = {"translation", "target", "tgt", "trg", "l2", "english"}
 
 def read_dictionary(file: DataFile, dropped: Counter[str]) -> list[tuple[str, str]]:
     """One pair a line, as a table of two columns, or with a space when neither side has one."""
-    rows = read_rows(file, _delimiter(file), quoting=None)
+    rows = read_rows(file, usual_delimiter(file), quoting=None)
     filled = [(number, [*map(squeeze, cells)]) for number, cells in rows if "".join(cells).strip()]
     start = _start(filled)
     dropped["title and header lines"] += start
@@ -32,13 +30,6 @@ def read_dictionary(file: DataFile, dropped: Counter[str]) -> list[tuple[str, st
     if not pairs:
         raise UserError(f"{file.path}: the word list is empty")
     return pairs
-
-
-def _delimiter(file: DataFile) -> str:
-    """A tab, unless most of the first lines have none and do have another."""
-    lines = [*islice((line for _, line in read_lines(file) if line.strip()), 100)]
-    found = (mark for mark in "\t;," if 2 * sum(mark in line for line in lines) > len(lines))
-    return next(found, "\t")
 
 
 def _sides(cells: list[str]) -> list[str]:

@@ -36,6 +36,8 @@ class Record:
     def text(self, role: str) -> str:
         """As running text, which a list of words also gives."""
         value = self.values.get(role)
+        if isinstance(value, str):
+            return squeeze(value)
         return squeeze(" ".join(map(str, value)) if isinstance(value, list) else self.cell(role))
 
     def per_word(self, role: str) -> list[str]:
@@ -103,4 +105,4 @@ def squeeze(text: str) -> str:
 
 def name_key(name: str) -> str:
     """`Text pair`, ` text_pair ` and `TEXT-PAIR` name one column."""
-    return re.sub(r"[\s_\-\ufeff]+", "", name).casefold()
+    return "".join(name.split()).replace("_", "").replace("-", "").replace("\ufeff", "").casefold()

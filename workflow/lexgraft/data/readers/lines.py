@@ -20,12 +20,26 @@ def open_bytes(file: DataFile) -> BinaryIO:
 
 def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
     """Each line with its number. Files that were joined have byte-order marks at later lines."""
+    encoding = "utf-8-sig" if file.encoding in (None, "utf-8") else file.encoding
+    number = 0
     with open_bytes(file) as stream:
         # Bad bytes are let through as surrogates, to be reported with their line.
-        text = io.TextIOWrapper(stream, "utf-8-sig", errors="surrogateescape", newline="")
-        for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
-            if len(line) > LONGEST_LINE:
-                raise UserError(f"{file.path}:{number}: longer than {LONGEST_LINE:,} characters")
-            if ("\0" in line or not line.isascii()) and NOT_TEXT.search(line):
-                raise UserError(f"{file.path}:{number}: not UTF-8 text. Save the file as UTF-8.")
-            yield number, line if keep_ends else line.rstrip("\r\n").lstrip("\ufeff")
+        text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="")
+        try:
+            for number, line in enumerate(iter(lambda: text.readline(LONGEST_LINE + 1), ""), 1):
+                if len(line) > LONGEST_LINE:
+                    raise UserError(
+                        f"{file.path}:{number}: longer than {LONGEST_LINE:,} characters"
+                    )
+                if ("\0" in line or not line.isascii()) and NOT_TEXT.search(line):
+                    raise _not_text(file, number)
+                yield number, line if keep_ends else line.rstrip("\r\n").lstrip("\ufeff")
+        except UnicodeError:
+            raise _not_text(file, number + 1) from None
+
+
+def _not_text(file: DataFile, number: int) -> UserError:
+    return UserError(
+        f"{file.path}:{number}: not {(file.encoding or 'utf-8').upper()} text. Give the file's "
+        f"`encoding`, as in `{{path: {file.path.name}, encoding: latin-1}}`, or save it as UTF-8."
+    )

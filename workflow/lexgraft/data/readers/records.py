@@ -13,6 +13,7 @@ from lexgraft.data.readers.conllu import COLUMNS, Sentence, attributes, read_con
 from lexgraft.data.readers.fields import Record, Wanted, name_key
 from lexgraft.data.readers.lines import read_lines
 from lexgraft.data.readers.tables import read_table
+from lexgraft.data.readers.tmx import read_tmx
 from lexgraft.errors import UserError
 from lexgraft.spec.formats import spell
 
@@ -29,11 +30,13 @@ FORMATS = {
     ".ndjson": "jsonl",
     ".json": "squad",
     ".parquet": "parquet",
+    ".tmx": "tmx",
 }
 OBJECT_READERS = {
     "jsonl": objects.read_json_lines,
     "squad": objects.read_json,
     "parquet": objects.read_parquet,
+    "tmx": read_tmx,
 }
 LEFT_OUT = "rows left out by `where`"
 
@@ -42,7 +45,10 @@ def read_records(
     file: DataFile, kind: str, layout: RowLayout, wanted: Wanted, dropped: Counter[str]
 ) -> Iterator[Record]:
     """The rows that `where` keeps. A blank line gives a record with no values."""
-    tests = {f"where {column}": column for column in layout.where or {}}
+    if not layout.where:
+        yield from read_all(file, kind, layout, wanted, dropped)
+        return
+    tests = {f"where {column}": column for column in layout.where}
     # Only some sentences may have a given comment, whereas a table's column has to be there.
     optional = wanted.optional | (tests.keys() if kind in ("conllu", "columns") else set())
     columns = wanted.columns | {role: [column] for role, column in tests.items()}

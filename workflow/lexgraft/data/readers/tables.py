@@ -26,27 +26,26 @@ def read_table(
     rows, names = open_table(file, tabs, layout, wanted, dropped)
     positions = wanted.locate(names)
     header = [name_key(name) for name in names]
+    path = str(file.path)
     for number, cells in rows:
+        place = f"{path}:{number}"
         if not is_filled(cells):
-            yield Record(f"{file.path}:{number}", {})
+            yield Record(place, {})
         elif not fits(cells, len(names)):
-            raise UserError(
-                f"{file.path}:{number}: {len(cells)} cells in a table of {len(names)} columns"
-            )
+            raise UserError(f"{place}: {len(cells)} cells in a table of {len(names)} columns")
         elif name_key(cells[0]) == header[0] and [*map(name_key, cells[: len(names)])] == header:
             dropped["repeated headers"] += 1
         else:
-            values = {role: cells[position] for role, position in positions.items()}
-            yield Record(f"{file.path}:{number}", values)
+            yield Record(place, {role: cells[position] for role, position in positions.items()})
 
 
 def is_filled(cells: list[str]) -> bool:
-    return any(cell.strip() for cell in cells)
+    return bool("".join(cells).strip())
 
 
 def fits(cells: list[str], width: int) -> bool:
     """Spreadsheets may add empty cells after the last column."""
-    return len(cells) >= width and not is_filled(cells[width:])
+    return len(cells) == width or (len(cells) > width and not is_filled(cells[width:]))
 
 
 def open_table(
@@ -109,6 +108,13 @@ def refuse_twins(names: list[str], wanted: Wanted, place: str) -> None:
     for role, position in wanted.locate(names).items():
         if isinstance(wanted.columns[role][0], str) and keys.count(keys[position]) > 1:
             raise UserError(f"{place}: two columns are named {names[position]!r}")
+
+
+def usual_delimiter(file: DataFile) -> str:
+    """A tab, unless most of the first lines have none and do have another."""
+    lines = [*islice((line for _, line in read_lines(file) if line.strip()), 100)]
+    found = (mark for mark in "\t;," if 2 * sum(mark in line for line in lines) > len(lines))
+    return next(found, "\t")
 
 
 def read_rows(file: DataFile, delimiter: str, quoting: bool | None) -> Iterator[Row]:

@@ -1,0 +1,38 @@
+"""Parallel text: sentences and their translations."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from lexgraft.config.files import File, Files, is_long_form
+from lexgraft.config.layout import Column, RowLayout
+
+
+class ParallelCorpus(RowLayout):
+    """Two line-aligned files, or files of pairs. A plain path stands for `{pairs: path}`."""
+
+    l1: File | None = None
+    """Sentences in the encoder's language, one on each line."""
+    l2: File | None = None
+    """Their translations, line by line."""
+    pairs: Files | None = None
+    """A table, TMX, JSON lines or Parquet, with both sentences in each row."""
+    columns: dict[Literal["l1", "l2"], Column] | None = None
+    """Where the sentences stand in `pairs`: a name, a language code or a number from 1, as in
+    `{l1: en, l2: es}`. By default the L1 is the column named after it, or else the first."""
+    format: Literal["csv", "tsv", "jsonl", "squad", "parquet", "tmx"] | None = None
+    """Of `pairs`. By default it follows from the suffix, and an unknown suffix means `tsv`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_pairs(cls, value: Any) -> Any:
+        return value if is_long_form(value, cls) else {"pairs": value}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (bool(self.l1), bool(self.l2)) != (not self.pairs, not self.pairs):
+            raise ValueError("give either `pairs`, or both `l1` and `l2`")
+        for name in ("columns", "format", "header", "quoting", "where"):
+            if not self.pairs and getattr(self, name) is not None:
+                raise ValueError(f"`{name}` applies to `pairs`, not to line-aligned files")
+        return self
