@@ -1,17 +1,21 @@
 """Runs a study's jobs in the test's own process, which spares each job its start-up."""
 
 import json
-from contextlib import chdir
+from contextlib import chdir, closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from lexgraft.config.files import Context
 from lexgraft.planning.loading import parse_study
 from lexgraft.planning.plan import Plan
 from lexgraft.running.frozen import freeze
 from lexgraft.running.report import located, report_request
 from lexgraft.running.runner import run_job
 from lexgraft.store.artifacts import Store
+from lexgraft.store.locating import Locator
 
 
 @dataclass
@@ -24,8 +28,6 @@ class Finished:
 
     @cached_property
     def metrics(self):
-        from lexgraft.reporting.metrics import collect_metrics
-
         return collect_metrics(self.request)
 
     def artifact(self, stage, script=None, **labels):
@@ -35,7 +37,7 @@ class Finished:
             for node in self.plan.nodes
             if node.job.stage == stage
             and script in (None, node.job.script)
-            and all(node.labels.get(key) == value for key, value in labels.items())
+            and all(node.labels.columns().get(key) == value for key, value in labels.items())
         }
         assert len(ids) == 1, f"{stage} jobs with {labels}: {sorted(ids)}"
         return self.store.locate(ids.pop())
@@ -72,3 +74,17 @@ def run_study(config, folder, report=False):
             finished.folder.mkdir(parents=True, exist_ok=True)
             write_report(request, finished.folder)
     return finished
+
+
+def validated(kind, raw, data_dir=Path(), store=None, pins=()):
+    """Settings of this kind, with their paths resolved as a config's are."""
+    with closing(Locator(data_dir, store, pins)) as locator:
+        return TypeAdapter(kind).validate_python(raw, context=Context(locator))
+
+
+def collect_metrics(request):
+    """What a report would write as `metrics.parquet`."""
+    from lexgraft.reporting.metrics import metrics_table, node_rows
+
+    store = Path(request["store"])
+    return metrics_table([row for node in request["nodes"] for row in node_rows(node, store)])

@@ -11,7 +11,7 @@ from lexgraft.config.catalogues import read_pins
 from lexgraft.config.files import Files, PretrainedModel
 from lexgraft.errors import UserError
 from lexgraft.planning.loading import parse_study
-from lexgraft.store.locating import Locator
+from running import validated
 
 
 class Holder(Settings):
@@ -39,8 +39,8 @@ def resolve(data, tmp_path):
     """Settings as one call of the workflow would dump them."""
 
     def resolve(files=None, sources=(), data_dir=data, **model):
-        with Locator(data_dir, tmp_path / "store", read_pins(list(sources))).in_use():
-            return Holder.model_validate({"files": files, **model}).model_dump(mode="json")
+        raw, pins = {"files": files, **model}, read_pins(list(sources))
+        return validated(Holder, raw, data_dir, tmp_path / "store", pins).model_dump(mode="json")
 
     return resolve
 

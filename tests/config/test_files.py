@@ -14,6 +14,7 @@ from lexgraft.errors import UserError
 from lexgraft.store import checksums
 from lexgraft.store.downloads import check_unchanged
 from lexgraft.store.globs import glob_matches
+from running import validated
 
 
 def names(values):
@@ -110,10 +111,10 @@ def test_records_are_read_back_without_the_disk(data, resolve):
 
 def test_one_file_means_one():
     Path("a.txt").write_text("one")
-    assert TypeAdapter(File).validate_python("*.txt").path.name == "a.txt"
+    assert validated(File, "*.txt").path.name == "a.txt"
     Path("b.txt").write_text("two")
     with pytest.raises(ValidationError, match="one file, but this names 2"):
-        TypeAdapter(File).validate_python("*.txt")
+        validated(File, "*.txt")
 
 
 def test_a_file_is_hashed_again_only_after_a_change(data, resolve, reads):

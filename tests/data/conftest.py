@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from pydantic import TypeAdapter
 
 from lexgraft.config.files import File
 from lexgraft.config.languages import TextLanguage
 from lexgraft.config.tasks import Task
 from lexgraft.spec.work import Work
+from running import validated
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Stages:
         return str(path)
 
     def file(self, name, content):
-        return TypeAdapter(File).validate_python(self.write(name, content))
+        return validated(File, self.write(name, content))
 
     def run(self, script, values, **inputs):
         output = self.folder / f"{script}-{next(self.numbers)}"
@@ -51,7 +51,7 @@ class Stages:
         return Artifact(output, work.facts)
 
     def text(self, text, **settings):
-        language = TextLanguage.model_validate({"text": text, **settings})
+        language = validated(TextLanguage, {"text": text, **settings})
         return self.run("text", language.text_settings().model_dump(mode="json"))
 
     def ids(self, text, **tokenizer):
@@ -59,7 +59,7 @@ class Stages:
 
     def task(self, type, splits, reference=None, others=None, **settings):
         raw = {"type": type, "data": {"xx": splits, **(others or {})}, **settings}
-        task = TypeAdapter(Task).validate_python(raw).for_language("xx")
+        task = validated(Task, raw).for_language("xx")
         inputs = {"reference": reference} if reference else {}
         return self.run("task_data", task.model_dump(mode="json"), **inputs)
 

@@ -16,7 +16,7 @@ from lexgraft.errors import UserError
 from lexgraft.planning.loading import parse_study
 from lexgraft.planning.plan import Plan
 from lexgraft.planning.planner import plan_study
-from lexgraft.spec.facts import read_facts
+from lexgraft.spec.work import read_facts
 from running import run_plan
 
 TINY = {"layers": 1, "width": 16, "tokens": 100}

@@ -12,6 +12,7 @@ from lexgraft.config.files import identity, referred_to
 from lexgraft.config.parallel import ParallelCorpus
 from lexgraft.data.readers.parallel import read_pairs
 from lexgraft.errors import UserError
+from running import validated
 
 PAIRS = [("Go", "Ve"), ("Yes, I do.", "Sí."), ("1984", "NA")]
 
@@ -32,7 +33,7 @@ def tmx(units):
 
 def read(source, dropped=None, **languages):
     """Through the dumped settings, as a job gets them."""
-    values = ParallelCorpus.model_validate(source).model_dump(mode="json")
+    values = validated(ParallelCorpus, source).model_dump(mode="json")
     dropped = Counter() if dropped is None else dropped
     table = read_pairs(ParallelCorpus.model_validate(values), dropped, **languages)
     return [(row["l1"], row["l2"]) for row in table.to_pylist()]
@@ -119,7 +120,7 @@ def test_both_files_and_their_encodings_decide_a_job(stages):
     en, es = stages.write("a.en", "Yes"), stages.write("a.es", "Sí".encode("latin-1"))
     sources = [{"l1": en, "l2": {"path": es, "encoding": code}} for code in ("latin-1", "cp1251")]
     assert [read(source) for source in sources] == [[("Yes", "Sí")], [("Yes", "Sн")]]
-    first, second = (ParallelCorpus.model_validate(each).model_dump() for each in sources)
+    first, second = (validated(ParallelCorpus, each).model_dump() for each in sources)
     assert identity(first) != identity(second)
     assert [str(file.path) for file in referred_to(first)] == [en, es]
 
@@ -127,4 +128,4 @@ def test_both_files_and_their_encodings_decide_a_job(stages):
 @pytest.mark.parametrize("keys", [["l1"], ["l1", "pairs"], ["l1", "l2", "pairs"]])
 def test_the_two_forms_do_not_mix(stages, keys):
     with pytest.raises(ValidationError, match="either `pairs`, or both"):
-        ParallelCorpus.model_validate(dict.fromkeys(keys, stages.write("a.txt", "a")))
+        validated(ParallelCorpus, dict.fromkeys(keys, stages.write("a.txt", "a")))

@@ -31,7 +31,7 @@ def test_tokenizers_share_one_reading_and_names_are_no_part_of_a_job(corpora):
     sweep = {"tokenizer.vocab_size": [30, 40]}
     planner = corpora(languages={"en": {"text": "a.txt", "sweep": sweep}, "e2": {"text": "a.txt"}})
     nodes = planner.ids("en", "key")
-    assert [node.labels["corpus.tokenizer.vocab_size"] for node in nodes] == [30, 40]
+    assert [node.labels.swept["corpus.tokenizer.vocab_size"] for node in nodes] == [30, 40]
     assert planner.text("e2", "key")[0].job is nodes[0].job.inputs["text"]
     count = len(planner.plan.nodes)
     assert planner.ids("en", "key") == nodes and len(planner.plan.nodes) == count

@@ -13,6 +13,7 @@ from lexgraft.data.readers.midi import read_midi
 from lexgraft.data.readers.tei import read_tei
 from lexgraft.data.segmenting import split_paragraph
 from lexgraft.errors import UserError
+from running import validated
 
 SPLITS = ("train", "dev", "test")
 LINES = [f"This is line number {number} of the corpus." for number in range(400)]
@@ -164,7 +165,7 @@ def test_code_is_lexer_tokens_without_comments_or_prose(stages):
 
 
 def test_the_standard_library_can_be_named(stages):
-    language = TextLanguage.model_validate({"text": "python-stdlib"})
+    language = validated(TextLanguage, {"text": "python-stdlib"})
     paths = [file.path for file in language.text.train]
     assert {"argparse.py", "decoder.py"} < {path.name for path in paths}
     assert not any(path.parent.name in ("test", "site-packages") for path in paths)

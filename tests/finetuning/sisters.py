@@ -74,10 +74,10 @@ class Tuned:
 
     def supervision(self, language, **labels):
         (kind,) = {
-            node.labels["supervision"]
+            node.labels.supervision
             for node in self.study.plan.nodes
-            if "supervision" in node.labels
-            and (labels | {"language": language}).items() <= node.labels.items()
+            if node.labels.supervision
+            and (labels | {"language": language}).items() <= node.labels.columns().items()
         }
         return kind
 

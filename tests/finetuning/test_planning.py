@@ -44,7 +44,7 @@ def test_refused(entry, message):
 def test_each_task_is_swapped_and_a_lexicon_in_use_is_not():
     def swaps(entry):
         nodes = [n for n in plan(entry, embeddings=GRAFT).nodes if n.job.stage == "swap"]
-        return [(n.labels["task"], n.job.settings["head"], n.labels["supervision"]) for n in nodes]
+        return [(n.labels.task, n.job.settings["head"], n.labels.supervision) for n in nodes]
 
     assert swaps({"task": ["pos", "roles"]}) == [("pos", 0, "zero-shot"), ("roles", 1, "zero-shot")]
     assert swaps({"shots": 4, **BOTH}) == [("pos", 0, "few-shot")]
@@ -60,5 +60,5 @@ def test_a_kept_lexicon_is_scored_on_one_test_set_whatever_the_seed():
     nodes = plan({}, embeddings=kept, seeds=[0, 1]).nodes
     labels = [node.labels for node in nodes if node.job.stage == "embed"]
     assert len(labels) == 4
-    assert len({(one["language"], one["test_set"]) for one in labels}) == 2
-    assert len({one["test_set"] for one in labels}) == 2
+    assert len({(one.language, one.test_set) for one in labels}) == 2
+    assert len({one.test_set for one in labels}) == 2

@@ -1,20 +1,21 @@
 import runpy
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pyarrow.parquet as pq
-from pydantic import TypeAdapter
 from scipy.special import chdtrc
 
 from lexgraft.config.generators import Generator
 from lexgraft.data.generators.artificial import ArtificialLanguage
 from lexgraft.spec.work import Work
 from lexgraft.stages import generate
+from running import validated
 
 loops = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/python_loops.py"))
-settings_from = TypeAdapter(Generator).validate_python
+settings_from = partial(validated, Generator)
 
 # Every test is seeded. A fault gives p-values far below this.
 SIGNIFICANT = 1e-4

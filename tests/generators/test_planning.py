@@ -68,8 +68,8 @@ def test_a_follower_has_a_job_for_each_variant_and_shares_their_sweeps():
     assert len({node.job.digest for node in nodes}) == len(nodes) == 4
     for node in nodes:
         followed = node.job.inputs["lengths"].settings["language"]
-        assert node.labels["corpus.lengths"] == followed["lengths"]
-        assert node.labels["corpus.vocab_size"] == followed["vocab_size"]
+        assert node.labels.swept["corpus.lengths"] == followed["lengths"]
+        assert node.labels.swept["corpus.vocab_size"] == followed["vocab_size"]
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,9 @@ import pytest
 from snakemake.cli import get_argument_parser
 
 from lexgraft.cli.__main__ import main
-from lexgraft.config.files import DataFile
+from lexgraft.config.files import Context, DataFile
 from lexgraft.config.study import Study
+from lexgraft.planning.loading import retrieval_tasks
 from lexgraft.store.locating import Locator
 from manual.pages import CHECKOUT, PAGES, README, blocks, commands, parsed
 from running import run_study
@@ -36,7 +37,8 @@ def test_every_yaml_block_has_valid_settings(page, tmp_path, monkeypatch):
     monkeypatch.setattr(Locator, "files", files)
     monkeypatch.setattr(Locator, "model", model)
     for block in blocks(page, "yaml"):
-        Study.model_validate({"study": "example", **parsed(block, tmp_path)})
+        raw = {"study": "example", **parsed(block, tmp_path)}
+        Study.model_validate(raw, context=Context(Locator(Path(), None), retrieval_tasks(raw)))
 
 
 @each_page

@@ -23,7 +23,7 @@ def test_a_study_is_valid_and_has_the_entries_that_were_published(path, tmp_path
     study = load_study(path, places)
     plan = plan_study(study)
     assert study.study == path.stem
-    assert {node.labels.get("encoder") for node in plan.nodes} >= study.encoders.keys()
+    assert {node.labels.encoder for node in plan.nodes} >= study.encoders.keys()
     if (published := CHECKOUT / "results" / "published" / path.stem).exists():
         metrics = pd.read_parquet(published / "metrics.parquet")
         assert set(metrics.encoder.dropna()) == study.encoders.keys()

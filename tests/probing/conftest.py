@@ -2,11 +2,11 @@ import itertools
 from importlib import import_module
 
 import pytest
-from pydantic import TypeAdapter
 
 from lexgraft.config.tasks import Task
 from lexgraft.probing.examples import read_records
 from lexgraft.spec.work import Work
+from running import validated
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def read_task(tmp_path):
 
     def read_task(type, parts, **settings):
         raw = {"type": type, "data": {"xx": parts}, **settings}
-        task = TypeAdapter(Task).validate_python(raw).for_language("xx")
+        task = validated(Task, raw).for_language("xx")
         output = tmp_path / f"job-{next(numbers)}"
         output.mkdir()
         work = Work(task.model_dump(mode="json"), 0, {}, output, output)

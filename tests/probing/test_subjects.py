@@ -162,7 +162,7 @@ def test_each_revision_of_a_hub_model_is_probed(config, folder, monkeypatch):
     nodes = plan_study(parse_study(config | own)).nodes
     assert [
         (
-            node.labels["pretrain.revision"],
+            node.labels.swept["pretrain.revision"],
             node.job.inputs["encoder"].settings["pretrained"]["version"],
         )
         for node in nodes

@@ -39,7 +39,8 @@ class Store:
 
     def name(self, id_, inputs=None, **labels):
         stage = id_.split("/")[0]
-        node = {"id": id_, "stage": stage, "script": stage, "labels": labels}
+        swept = {key: labels.pop(key) for key in [*labels] if "." in key}
+        node = {"id": id_, "stage": stage, "script": stage, "labels": labels | {"swept": swept}}
         self.nodes.append(node | {"inputs": inputs or {}})
 
     def lexicons(self, encoder, values, metric="perplexity", **labels):

@@ -4,8 +4,8 @@ import sys
 import pandas as pd
 import pytest
 
-from lexgraft.reporting.metrics import collect_metrics
 from reporting.stores import row
+from running import collect_metrics
 
 COLUMNS = (
     "stage encoder embeddings finetuning probe condition language task layer offset step shots "

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from lexgraft.reporting.metrics import collect_metrics
 from lexgraft.stages.report import write_report
 from reporting.stores import row, whole_study
+from running import collect_metrics
 
 
 class Page(HTMLParser):

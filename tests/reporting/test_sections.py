@@ -6,13 +6,13 @@ from scipy import stats
 
 from lexgraft.reporting.curves import training_curves
 from lexgraft.reporting.job_graph import plot_job_graph
-from lexgraft.reporting.metrics import collect_metrics
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.sections import context, languages, layers, sweeps
 from lexgraft.reporting.sections.overview import overview_blocks
 from lexgraft.reporting.sections.predictions import prediction_blocks
 from lexgraft.reporting.sections.savings import savings_blocks
 from reporting.stores import row, whole_study
+from running import collect_metrics
 
 
 @pytest.fixture

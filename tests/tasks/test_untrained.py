@@ -90,8 +90,8 @@ def test_a_multilingual_model_is_scored_zero_shot_with_no_swap(study):
     texts, tags = scored(study, "tagger", "l2")
     export = study.artifact("finetune", finetuning="tagger", language="l1") / "model"
     assert plain.tags(export, [text.split() for text in texts]) == tags
-    nodes = [node for node in study.plan.nodes if node.labels.get("finetuning") == "tagger"]
-    assert [(node.job.script, node.labels["supervision"]) for node in nodes] == [
+    nodes = [node for node in study.plan.nodes if node.labels.finetuning == "tagger"]
+    assert [(node.job.script, node.labels.supervision) for node in nodes] == [
         ("finetune", "supervised"),
         ("score", "zero-shot"),
     ]

@@ -4,7 +4,7 @@ import itertools
 import re
 from functools import cache, cached_property
 from inspect import isfunction, ismodule
-from typing import get_origin
+from typing import get_origin, is_typeddict
 
 import pytest
 from pydantic import BaseModel
@@ -138,7 +138,8 @@ def unhashed_logic(source):
             taken[ast.unparse(node)] = getattr(module, node.attr)
         elif node.attr in schema_logic() or re.search(DEFAULT_OF_A_FIELD, ast.unparse(node)):
             yield ast.unparse(node)
-    yield from (name for name, value in taken.items() if not (is_model(value) or get_origin(value)))
+    declarations = (is_model, is_typeddict, get_origin)
+    yield from (name for name, value in taken.items() if not any(f(value) for f in declarations))
     for node in (node for node in nodes if isinstance(node, ast.Call)):
         if (getattr(node.func, "attr", ""), len(node.args) + len(node.keywords)) in schema_logic():
             yield ast.unparse(node)

@@ -62,7 +62,7 @@ def models(nodes):
     """Each training job as `<stage> <the model's path>`."""
     keys = ("encoder", "finetuning", "embeddings")
     return {
-        f"{node.job.stage} {'/'.join(filter(None, map(node.labels.get, keys)))}"
+        f"{node.job.stage} {'/'.join(filter(None, map(node.labels.columns().get, keys)))}"
         for node in nodes
         if node.job.stage != "corpus"
     }
@@ -144,7 +144,7 @@ def test_changed_local_weights_of_the_same_size_rerun(project):
 def test_a_new_seed_runs_only_its_own_jobs(project):
     nodes, causes = planned(project, study() | {"seeds": [1, 0]})
     assert models(nodes) == ALL_OF_SMALL | {"embed local/reader"}
-    assert {node.labels.get("seed") for node in nodes} == {1}
+    assert {node.labels.seed for node in nodes} == {1}
     assert causes == {"not in the store"}
 
 

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from lexgraft.errors import UserError
 from lexgraft.planning.plan import Plan
 from lexgraft.running.progress import ProgressWriter, describe_progress
+from lexgraft.spec.labels import Labels
 from lexgraft.store.artifacts import Store
 from lexgraft.store.manifest import read_json, read_manifest
 from running import run_plan
@@ -30,7 +31,7 @@ class Later(Values):
 
 
 def add(plan, settings, name="a", **rest):
-    return plan.add("corpus", "generate", name, settings, labels={}, **rest).job
+    return plan.add("corpus", "generate", name, settings, labels=Labels(), **rest).job
 
 
 @pytest.fixture

@@ -1,14 +1,15 @@
 """Settings that name data files and pretrained models.
 
-A config gives paths, globs and names. Validation turns them into records with checksums, which a
-job reads back without touching the disk.
+A config gives paths, globs and names. The locator that is passed to validation turns them into
+records with checksums, which a job reads back without one.
 """
 
 import codecs
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
 from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
@@ -61,7 +62,21 @@ class PretrainedModel(Settings):
             return raw
         if not isinstance(raw, str | Path):
             raise ValueError("expected the name of a model on the Hub, or a folder")
-        return _locator().model(str(raw), (info.data or {}).get("revision"))
+        return _locator(info).model(str(raw), (info.data or {}).get("revision"))
+
+
+class Locates(Protocol):
+    def files(self, source: Any) -> list[DataFile]: ...
+    def model(self, name: str, revision: str | None) -> dict[str, Any]: ...
+    def code_path(self, name: str) -> str: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    """Pydantic's `context` for a config: what an entry's own keys do not tell."""
+
+    locator: Locates
+    retrieval_tasks: Sequence[str] = ()
 
 
 def is_file_record(value: Any) -> bool:
@@ -79,19 +94,18 @@ def is_long_form(value: Any, model: type[Settings]) -> bool:
     return isinstance(value, model)
 
 
-def _locator() -> Any:
-    # Imported late: jobs read records, and should not pay for loading what makes them.
-    from lexgraft.store.locating import current_locator
+def _locator(info: ValidationInfo) -> Locates:
+    if not isinstance(info.context, Context):
+        raise TypeError("paths and model names are resolved only with a `Context`")
+    return info.context.locator
 
-    return current_locator()
 
-
-def _locate(item: Any) -> list[DataFile]:
+def _locate(item: Any, locator: Locates) -> list[DataFile]:
     if isinstance(item, dict) and "path" in item and item.get("encoding"):
         rest = {key: value for key, value in item.items() if key != "encoding"}
-        return with_encoding(_locate(rest), _codec_name(str(item["encoding"])))
+        return with_encoding(_locate(rest, locator), _codec_name(str(item["encoding"])))
     is_path = isinstance(item, dict) and item.keys() == {"path"}
-    return _locator().files(item["path"] if is_path else item)
+    return locator.files(item["path"] if is_path else item)
 
 
 def with_encoding(value: Any, encoding: str) -> Any:
@@ -106,13 +120,13 @@ def with_encoding(value: Any, encoding: str) -> Any:
     return [with_encoding(item, encoding) for item in value] if isinstance(value, list) else value
 
 
-def _resolve_files(raw: Any) -> list[Any]:
+def _resolve_files(raw: Any, info: ValidationInfo) -> list[Any]:
     files: list[Any] = []
     faults = []
     for item in as_list(raw):
         try:
             is_record = isinstance(item, DataFile) or is_file_record(item)
-            files += [item] if is_record else _locate(item)
+            files += [item] if is_record else _locate(item, _locator(info))
         except ValueError as error:
             faults.append(str(error))
     # Reading a file twice would weigh it double, or put it in both train and a held-out split.
@@ -123,15 +137,15 @@ def _resolve_files(raw: Any) -> list[Any]:
     return files
 
 
-def _resolve_file(raw: Any) -> Any:
-    files = _resolve_files(raw)
+def _resolve_file(raw: Any, info: ValidationInfo) -> Any:
+    files = _resolve_files(raw, info)
     if len(files) > 1:
         raise ValueError(f"expected one file, but this names {len(files)}")
     return files[0]
 
 
-def _resolve_code(raw: Any) -> Any:
-    return _resolve_file(_locator().code_path(raw) if isinstance(raw, str) else raw)
+def _resolve_code(raw: Any, info: ValidationInfo) -> Any:
+    return _resolve_file(_locator(info).code_path(raw) if isinstance(raw, str) else raw, info)
 
 
 Files = Annotated[list[DataFile], BeforeValidator(_resolve_files)]

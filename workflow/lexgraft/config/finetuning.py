@@ -1,18 +1,24 @@
 """The `finetuning` section: stage finetune."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
-from lexgraft.config.base import Name, Names, Settings, Share
+from lexgraft.config.base import Name, Names, Settings, Share, as_list
 from lexgraft.config.methods import Adversary, Methods, Translation
 from lexgraft.config.training import Parts, Training
 
 
-class FinetuneSettings(Training, Methods):
-    tokens: Annotated[int, Field(ge=0)] | None = None
-    """Training budget. By default three passes over the data, or up to 20 over a small set. `0`
-    scores a `pretrained` checkpoint that was fine-tuned elsewhere, with its own head."""
+class TaskLoop(Training):
+    tokens: PositiveInt | None = None
+    """Training budget. By default three passes over the data, or up to 20 over a small set."""
     batch_tokens: PositiveInt = 1024
     """Tokens in one update, over all devices together."""
     warmup: Share = 0.06
@@ -57,7 +63,7 @@ class SourceSpec(Settings):
     """Its `task` and `language`, only where a job has several sources to tell apart."""
 
 
-class FinetuneJob(FinetuneSettings):
+class FinetuneJob(TaskLoop, Methods):
     sources: list[SourceSpec]
     readers: int = 1
     phases: list[list[int]] | None = None
@@ -72,7 +78,15 @@ class ScoreJob(Settings):
     export: bool = False
 
 
-class Finetuning(FinetuneSettings):
+class RetrievalJob(Settings):
+    layer: int | None = None
+
+
+class ReadyJob(Settings):
+    task: TaskSpec
+
+
+class Target(Settings):
     encoders: Names
     """The encoders that are each fine-tuned."""
     task: Names
@@ -80,9 +94,11 @@ class Finetuning(FinetuneSettings):
     language: Names | None = None
     """The language or domain whose labels are trained on, or a list for joint training. By
     default, the encoder's."""
-    layer: Annotated[int, Field(ge=0)] | None = None
-    """For a `retrieval` task, which trains nothing: the layer whose mean states are compared. By
-    default the one two thirds of the way up."""
+
+
+class TaskTraining(Target, TaskLoop, Methods):
+    """Trains the encoder and a head for each task."""
+
     lexicons: Names | None = None
     """Entries of `embeddings`. Each reads its language in training, in place of the encoder's own
     lexicon."""
@@ -109,3 +125,52 @@ class Finetuning(FinetuneSettings):
         if self.lexicons and self.lexicon != "frozen":
             raise ValueError(f"`lexicons` stay frozen, and `lexicon: {self.lexicon}` would not")
         return self
+
+
+class ReadyCheckpoint(Target, TaskLoop):
+    """Scores a `pretrained` checkpoint that was fine-tuned elsewhere, with its own head. It
+    takes the settings of the loop only for the other runs of a sweep over `tokens`."""
+
+    tokens: Literal[0]  # type: ignore[assignment]
+    """Selects this form."""
+
+
+class SentenceRetrieval(Target):
+    """Scores a `retrieval` task, which trains nothing."""
+
+    layer: Annotated[int, Field(ge=0)] | None = None
+    """The layer whose mean states are compared. By default the one two thirds of the way up."""
+
+
+FORMS: dict[type[Target], str] = {
+    TaskTraining: "only a `retrieval` task is read from one layer",
+    ReadyCheckpoint: "`tokens: 0` has no use for this setting",
+    SentenceRetrieval: "retrieval trains nothing, so this has no effect",
+}
+"""Why each form has no use for the settings of the others."""
+
+
+def _in_its_form(raw: Any, info: ValidationInfo) -> Any:
+    if not isinstance(raw, dict):
+        return raw
+    form: type[Target] = ReadyCheckpoint if raw.get("tokens") in (0, "0") else TaskTraining
+    retrieval_tasks = info.context.retrieval_tasks if info.context else ()
+    if any(task in retrieval_tasks for task in as_list(raw.get("task"))):
+        form = SentenceRetrieval
+    if form is not TaskTraining and len(as_list(raw.get("task"))) > 1:
+        raise ValueError("a list under `task` trains jointly; what trains nothing takes one task")
+    others = {key for other in FORMS for key in other.model_fields} - form.model_fields.keys()
+    errors: Any = [
+        {"type": "value_error", "loc": (key,), "input": value, "ctx": {"error": FORMS[form]}}
+        for key, value in raw.items()
+        if key in others and value is not None
+    ]
+    if errors:
+        raise ValidationError.from_exception_data(form.__name__, errors)
+    own = {key: value for key, value in raw.items() if key not in others}
+    return form.model_validate(own, context=info.context)
+
+
+Finetuning = Annotated[
+    TaskTraining | ReadyCheckpoint | SentenceRetrieval, BeforeValidator(_in_its_form)
+]

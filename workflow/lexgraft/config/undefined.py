@@ -23,24 +23,24 @@ SECTION_BY_KEY = {
 
 def undefined_names(raw: dict[str, Any]) -> Iterator[str]:
     defined = {
-        section: [*_part(raw, section)] for section in ("languages", "tasks", *STAGE_SECTIONS)
+        section: [*raw_section(raw, section)] for section in ("languages", "tasks", *STAGE_SECTIONS)
     }
-    for task in _part(raw, "tasks").values():
-        defined["languages"] += _part(task, "data")
+    for task in raw_section(raw, "tasks").values():
+        defined["languages"] += raw_section(task, "data")
     for section in STAGE_SECTIONS:
-        for name, entry in _part(raw, section).items():
+        for name, entry in raw_section(raw, section).items():
             for key, target in SECTION_BY_KEY.items():
-                if key in _part(entry, "sweep"):
+                if key in raw_section(entry, "sweep"):
                     yield from _check(
                         entry["sweep"][key], defined[target], f"{section}.{name}.sweep.{key}"
                     )
                 elif isinstance(entry, dict):
                     yield from _check(entry.get(key), defined[target], f"{section}.{name}.{key}")
     compared = defined["encoders"] + defined["embeddings"] + defined["finetuning"]
-    yield from _check(_part(raw, "report").get("baseline"), compared, "report.baseline")
+    yield from _check(raw_section(raw, "report").get("baseline"), compared, "report.baseline")
 
 
-def _part(value: Any, key: str) -> dict[str, Any]:
+def raw_section(value: Any, key: str) -> dict[str, Any]:
     part = value.get(key) if isinstance(value, dict) else None
     return part if isinstance(part, dict) else {}
 

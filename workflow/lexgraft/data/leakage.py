@@ -15,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from lexgraft.config.jobs import Facts
 from lexgraft.data.dedup import essence, is_short, key_of
 from lexgraft.data.scored import SCORED_SPLITS, Row, keeps_copies, read_rows, texts_of
 from lexgraft.errors import UserError
 
-Facts = dict[str, Any]
 Columns = Mapping[str, Sequence[Any]]
 
 SEEN = "seen.parquet"

@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 from torch import nn
 
 from lexgraft.config.finetuning import FinetuneJob, SourceSpec
-from lexgraft.data.leakage import DEV_COPIES, Facts, rows_not_scored, rows_of, take
+from lexgraft.config.jobs import Facts
+from lexgraft.data.leakage import DEV_COPIES, rows_not_scored, rows_of, take
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.spec.names import numbered

@@ -1,7 +1,5 @@
 """Sets the rows with which a new lexicon starts."""
 
-from collections import Counter
-
 import numpy as np
 import torch
 from safetensors.numpy import load_file
@@ -84,7 +82,7 @@ def _token_vectors(work: Work, new: Lexicon, old: Lexicon) -> tuple[TokenVectors
 
 
 def _listed(work: Work, file: DataFile, new: Lexicon, old: Lexicon) -> Mixture:
-    entries = read_dictionary(file, work.facts.setdefault("dropped", Counter()))
+    entries = read_dictionary(file, work.dropped)
     vocabularies, shape = (new.vocabulary, old.vocabulary), (len(new.rows), len(old.rows))
     listed = translations(entries, *vocabularies, shape)
     work.facts["listed_tokens"] = count = int(is_known(listed).sum())

@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from tokenizers import Tokenizer
 from torch import nn
 
+from lexgraft.config.jobs import Role
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
@@ -60,7 +61,7 @@ def load_lexicon(folder: Path, encoder: Encoder) -> Lexicon:
     return lexicon
 
 
-def load_model(inputs: Mapping[str, Path]) -> Model:
+def load_model(inputs: Mapping[Role, Path]) -> Model:
     """The `encoder` folder's encoder, with the `lexicon` folder's lexicon or else its own."""
     encoder = load_encoder(inputs["encoder"])
     return Model(encoder, load_lexicon(inputs.get("lexicon", inputs["encoder"]), encoder)).eval()

@@ -9,18 +9,19 @@ from lexgraft.config.encoders import TrainedEncoder
 from lexgraft.config.entry import Variant
 from lexgraft.config.generators import Grammar
 from lexgraft.config.initialisers import AlignJob
+from lexgraft.config.jobs import Role
 from lexgraft.config.languages import TextLanguage
 from lexgraft.config.study import Study
 from lexgraft.config.task_base import LabelledTask
 from lexgraft.config.tokenizers import TokenizerSettings
 from lexgraft.errors import UserError
 from lexgraft.planning.generators import plan_generated, plan_generated_task, vocab_size
-from lexgraft.planning.labels import inherited, swept_labels
 from lexgraft.planning.leaks import scored_files, scored_inputs
-from lexgraft.planning.models import agree
+from lexgraft.planning.models import agree, inherited, swept_values
 from lexgraft.planning.plan import Plan
 from lexgraft.planning.task_sizes import reading_cost
-from lexgraft.spec.names import look_up
+from lexgraft.spec.labels import Labels
+from lexgraft.spec.names import look_up, per_language
 from lexgraft.spec.splits import keeps_copies
 from lexgraft.spec.tokenizers import most_tokens
 from lexgraft.store.job import Job, Node
@@ -56,11 +57,10 @@ class Corpora:
         """Per variant, one node per language under one shared tokenizer."""
         groups = []
         for texts in product(*(self.text(language, key) for language in languages)):
-            swept = inherited(*texts)
             # Languages that sweep the same setting move in step, since it has one column.
-            if all(inherited(text).items() <= swept.items() for text in texts):
+            if agree(*(text.labels for text in texts)):
                 tokenizer = self._tokenizer(list(texts), tokenizer_settings)
-                groups.append([self._ids(text, tokenizer.job, swept) for text in texts])
+                groups.append([self._ids(text, tokenizer.job, *texts) for text in texts])
         if not groups:
             raise UserError(f"{key}: these languages sweep one setting over different values")
         return groups
@@ -69,21 +69,21 @@ class Corpora:
         """Under the `tokenizer.json` in another job's artifact."""
         return [self._ids(text, tokenizer_job) for text in self.text(language, key)]
 
-    def vectors(self, language: str, labels: dict[str, Any], key: str) -> Node:
+    def vectors(self, language: str, labels: Labels, key: str) -> Node:
         """Static vectors of the variant of the text that agrees with a model's `labels`."""
         text = next(text for text in self.text(language, key) if agree(text.labels, labels))
         return self._add(
             "vectors",
             f"{language}-vectors",
             Settings(),
-            labels={"language": language, **inherited(text), "seed": labels["seed"]},
-            seed=labels["seed"],
+            labels=inherited(text) | Labels(language=language, seed=labels.seed),
+            seed=labels.seed,
             inputs={"text": text.job},
         )
 
     def alignment(self, new: Node, old: Node, settings: AlignJob) -> Node:
         """One language's `vectors`, mapped onto another's."""
-        name = f"{new.labels['language']}-onto-{old.labels['language']}"
+        name = f"{new.labels.language}-onto-{old.labels.language}"
         inputs = {"new": new.job, "old": old.job}
         return self._add("align", name, settings, labels=old.labels | new.labels, inputs=inputs)
 
@@ -95,7 +95,7 @@ class Corpora:
             for node in self._task_variant(task, index, language, key)
         ]
 
-    def scored(self, names: Iterable[str], key: str) -> dict[str, Job]:
+    def scored(self, names: Iterable[str], key: str) -> dict[Role, Job]:
         """The inputs of a job that leaves out the dev and test data of `names`, in every variant.
 
         A name is a task, one of its languages as in `pos/en`, or a language with text.
@@ -155,24 +155,26 @@ class Corpora:
             texts = []
             for variant in self._variants(language, key):
                 settings = variant.settings
-                labels = {"language": language, **swept_labels("corpus", variant)}
+                labels = Labels(language=language, swept=swept_values("corpus", variant))
                 if isinstance(settings, TextLanguage):
                     nodes = [self._without_scored(self._read(language, variant), settings)]
                 else:
-                    nodes = plan_generated(self, language, settings, labels)
+                    nodes = plan_generated(
+                        self.plan, self.study.languages, self.ids, settings, labels
+                    )
                 texts += [(settings, node) for node in nodes]
             return texts
 
         return self._once(("texts", language), plan)
 
     def _read(self, language: str, variant: Variant[Any]) -> Node:
-        labels = {"language": language, **swept_labels("corpus", variant)}
+        labels = Labels(language=language, swept=swept_values("corpus", variant))
         return self._add(
             "text", f"{language}-text", variant.settings.text_settings(), labels=labels
         )
 
     def _without_scored(self, text: Node, settings: TextLanguage) -> Node:
-        language = text.labels["language"]
+        language = text.labels.language
         names = [*settings.leave_out, *self._sharing_files(language, settings)]
         scored = self.scored(names, f"languages.{language}.leave_out")
         if not scored:
@@ -203,36 +205,36 @@ class Corpora:
         ) or any(one.language == language and "encoder" not in one.freeze for one in lexicons)
 
     def _tokenizer(self, texts: list[Node], settings: TokenizerSettings) -> Node:
-        name = "+".join(text.labels["language"] for text in texts)
+        name = "+".join(text.labels.language for text in texts)
         jobs = sorted((text.job for text in texts), key=lambda job: job.digest)
         return self._add(
             "tokenizer",
             f"{name}-tokenizer",
             settings.model_copy(update={"vocab_size": most_tokens(settings)}),
-            labels={"language": name, **inherited(*texts)},
-            inputs={f"text{index}": job for index, job in enumerate(jobs)},
+            labels=inherited(*texts) | Labels(language=name),
+            inputs={per_language("text", index): job for index, job in enumerate(jobs)},
         )
 
-    def _ids(self, text: Node, tokenizer: Job, swept: dict[str, Any] | None = None) -> Node:
-        language = text.labels["language"]
+    def _ids(self, text: Node, tokenizer: Job, *sharing: Node) -> Node:
+        language = text.labels.language
         return self._add(
             "ids",
             f"{language}-ids",
             Settings(),
-            labels={"language": language, **inherited(text), **(swept or {})},
+            labels=inherited(text, *sharing) | Labels(language=language),
             inputs={"text": text.job, "tokenizer": tokenizer},
         )
 
     def _task_variant(self, task: str, index: int, language: str, key: str) -> list[Node]:
         variant = self.study.tasks[task].variants[index]
         settings = variant.settings
-        labels = {"task": task, "language": language, **swept_labels("corpus", variant)}
+        labels = Labels(task=task, language=language, swept=swept_values("corpus", variant))
         if look_up(settings.data, language, key).generated:
             return self._once(
                 ("generated task", task, index, language),
                 lambda: self._generated_task(task, settings, language, labels),
             )
-        inputs = {}
+        inputs: dict[Role, Job] = {}
         if (reference := label_reference(settings)) not in (None, language):
             inputs["reference"] = self._task_variant(task, index, reference, key)[0].job
         own = settings.for_language(language)
@@ -240,7 +242,7 @@ class Corpora:
         return [self._add(settings.script, name, own, labels=labels, inputs=inputs, cost=cost)]
 
     def _generated_task(
-        self, task: str, settings: Any, language: str, labels: dict[str, Any]
+        self, task: str, settings: Any, language: str, labels: Labels
     ) -> list[Node]:
         key = f"tasks.{task}.data.{language}"
         splits = settings.data[language]
@@ -256,7 +258,7 @@ class Corpora:
                     settings.type,
                     splits.label or settings.label or (settings.columns or {}).get("label"),
                     splits.sizes(),
-                    labels | swept_labels("corpus", variant),
+                    labels | Labels(swept=swept_values("corpus", variant)),
                 )
             )
         return nodes

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from lexgraft.config.embeddings import Embeddings, EmbedSettings, JointLexiconJob
 from lexgraft.config.initialisers import AlignJob
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
-from lexgraft.planning.labels import inherited
-from lexgraft.planning.models import ModelRef, Models, agree, job_settings, runs
+from lexgraft.planning.models import ModelRef, Models, agree, inherited, job_settings, runs
 from lexgraft.spec.initialisers import MAP_VECTORS
-from lexgraft.spec.names import look_up
+from lexgraft.spec.labels import Labels
+from lexgraft.spec.names import look_up, per_language
 from lexgraft.store.job import Job
 
 
@@ -28,13 +28,13 @@ def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:
                 for settings, labels, seed in runs("embed", entry, encoder.labels)
                 if path in settings.encoders
                 for model in _embedded(
-                    corpora, encoder, settings, labels | {"embeddings": name}, seed
+                    corpora, encoder, settings, labels | Labels(embeddings=name), seed
                 )
             ]
     for path, variants in encoders.items():
         for encoder in variants:
             for model in _joint_lexicons(corpora, encoder):
-                models.setdefault(f"{path}/{model.labels['embeddings']}", []).append(model)
+                models.setdefault(f"{path}/{model.labels.embeddings}", []).append(model)
     return models
 
 
@@ -47,14 +47,14 @@ def _refuse_idle_list(variants: list[Embeddings], key: str) -> None:
 
 
 def _embedded(
-    corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: dict[str, Any], seed: int
+    corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: Labels, seed: int
 ) -> Iterator[ModelRef]:
-    key = f"embeddings.{labels['embeddings']}"
+    key = f"embeddings.{labels.embeddings}"
     encoder.check_parts(entry, key)
     if entry.init != "random" and not encoder.languages:
         raise UserError(
             f"{key}.init: `{entry.init}` starts from the encoder's lexicon, and "
-            f"{labels['encoder']!r} has no `language`"
+            f"{labels.encoder!r} has no `language`"
         )
     if entry.init == "keep":
         variants = corpora.ids_under(entry.language, encoder.inputs["encoder"], f"{key}.language")
@@ -66,43 +66,43 @@ def _embedded(
     dictionary = entry.dictionary if entry.reads_list else None
     frozen = "encoder" in entry.freeze
     if not frozen:
-        labels = labels | {"trains_encoder": True}
+        labels |= Labels(trains_encoder=True)
     for ids in variants:
         # Two languages may sweep one setting. The column then shows the value of the one scored.
         if entry.language in encoder.languages and not agree(encoder.labels, ids.labels):
             continue
         own = labels | inherited(ids)
-        inputs = {**encoder.inputs, "corpus": ids.job}
-        if frozen and (own_corpus := encoder.inputs["encoder"].inputs.get("corpus0")):
+        inputs: dict[Role, Job] = {**encoder.inputs, "corpus": ids.job}
+        if frozen and (own_corpus := encoder.inputs["encoder"].inputs.get(per_language("corpus"))):
             inputs["own_corpus"] = own_corpus
         if entry.init in MAP_VECTORS:
             inputs |= _aligned_vectors(corpora, encoder, entry, own, key)
         node = corpora.plan.add(
             "embed",
             "embed",
-            f"{labels['encoder']}/{labels['embeddings']}",
+            f"{labels.encoder}/{labels.embeddings}",
             job_settings(EmbedSettings, entry, optimiser=optimiser, dictionary=dictionary),
-            labels=own | {"language": entry.language, "test_set": _test_set(ids.job)},
+            labels=own | Labels(language=entry.language, test_set=_test_set(ids.job)),
             seed=seed,
             inputs=inputs,
             cost=encoder.shape.cost(entry.tokens, vocab_size, entry.devices),
         )
-        parts = {**encoder.inputs, "lexicon": node.job} if frozen else {"encoder": node.job}
+        parts: dict[Role, Job] = {**encoder.inputs, "lexicon" if frozen else "encoder": node.job}
         yield ModelRef(parts, own, [entry.language], encoder.shape)
 
 
 def _test_set(ids: Job) -> str:
     """An encoder's tokenizer is that of its corpus, and so the same on every seed."""
     tokenizer = ids.inputs.get("tokenizer")
-    if tokenizer and (corpus := tokenizer.inputs.get("corpus0")):
+    if tokenizer and (corpus := tokenizer.inputs.get(per_language("corpus"))):
         return f"{ids.inputs['text'].digest}+{corpus.digest}"
     return ids.digest
 
 
 def _aligned_vectors(
-    corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: dict[str, Any], key: str
-) -> dict[str, Job]:
-    name, source = labels["encoder"], encoder.languages[0]
+    corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: Labels, key: str
+) -> dict[Role, Job]:
+    name, source = labels.encoder, encoder.languages[0]
     if entry.init == "mapped" and "vectors" not in encoder.inputs["encoder"].inputs:
         raise UserError(
             f"{key}.init: `mapped` needs an encoder with `rows: static`, unlike {name!r}"
@@ -120,15 +120,15 @@ def _aligned_vectors(
 
 def _joint_lexicons(corpora: Corpora, encoder: ModelRef) -> Iterator[ModelRef]:
     """Disjoint joint pretraining leaves a lexicon for each further language, named after it."""
-    for language in encoder.labels["l1"][len(encoder.languages) :]:
-        labels = encoder.labels | {"embeddings": f"joint-{language}"}
+    for language in encoder.labels.l1[len(encoder.languages) :]:
+        labels = encoder.labels | Labels(embeddings=f"joint-{language}")
         node = corpora.plan.add(
             "embed",
             "joint_lexicon",
-            f"{labels['encoder']}/{language}",
+            f"{labels.encoder}/{language}",
             JointLexiconJob(language=language),
-            labels=labels | {"language": language},
+            labels=labels | Labels(language=language),
             inputs=encoder.inputs,
         )
-        inputs = {**encoder.inputs, "lexicon": node.job}
+        inputs: dict[Role, Job] = {**encoder.inputs, "lexicon": node.job}
         yield replace(encoder, inputs=inputs, labels=labels, languages=[language], keep=[])

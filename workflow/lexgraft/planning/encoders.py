@@ -15,9 +15,10 @@ from lexgraft.config.tokenizers import TokenizerSettings
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.idle_settings import refuse_idle_settings
-from lexgraft.planning.labels import inherited
-from lexgraft.planning.models import ModelRef, Models, Shape, agree, job_settings, runs
+from lexgraft.planning.models import ModelRef, Models, Shape, agree, inherited, job_settings, runs
+from lexgraft.spec.labels import Labels
 from lexgraft.spec.layers import body_parameters
+from lexgraft.spec.names import per_language
 from lexgraft.store.job import Node
 
 
@@ -27,7 +28,7 @@ def plan_encoders(corpora: Corpora) -> Models:
         models[name] = []
         for seed in corpora.study.seeds:
             for encoder, labels, run_seed in runs(
-                "pretrain", entry, {"encoder": name, "seed": seed}
+                "pretrain", entry, Labels(encoder=name, seed=seed)
             ):
                 if not isinstance(encoder, PretrainedEncoder):
                     models[name] += _trained(corpora, encoder, labels, run_seed)
@@ -40,9 +41,9 @@ def plan_encoders(corpora: Corpora) -> Models:
 
 
 def _trained(
-    corpora: Corpora, encoder: TrainedEncoder, labels: dict[str, Any], seed: int
+    corpora: Corpora, encoder: TrainedEncoder, labels: Labels, seed: int
 ) -> Iterator[ModelRef]:
-    name, languages = labels["encoder"], encoder.language or []
+    name, languages = labels.encoder, encoder.language or []
     groups = _token_ids(corpora, encoder, f"encoders.{name}.language")
     vocab_size = sum(corpora.vocab_size(language) for language in languages)
     causal = encoder.objective == "causal"
@@ -53,15 +54,13 @@ def _trained(
         encoder.width, encoder.layers, body_parameters(encoder), causal, vocab_size, lacks=lacks
     )
     settings = job_settings(PretrainJob, encoder, languages=languages if languages[1:] else None)
-    labels = labels | {"objective": encoder.objective, "l1": languages}
-    if not encoder.tokens:
-        labels["random_encoder"] = True
+    labels |= Labels(objective=encoder.objective, l1=languages, random_encoder=not encoder.tokens)
     # Without a language, there is nothing to train or score.
     gpus = encoder.devices if languages else 0
     for group in groups:
         own = labels | inherited(*group)
-        scored = {"language": "+".join(languages) or None}
-        inputs = {f"corpus{index}": ids.job for index, ids in enumerate(group)}
+        test_set = "+".join(ids.job.digest for ids in group)
+        inputs = {per_language("corpus", index): ids.job for index, ids in enumerate(group)}
         if encoder.rows == "static":
             inputs["vectors"] = corpora.vectors(languages[0], own, f"encoders.{name}.rows").job
         node = corpora.plan.add(
@@ -69,7 +68,7 @@ def _trained(
             "pretrain_static" if encoder.rows == "static" else "pretrain",
             name,
             settings,
-            labels=own | scored | {"test_set": "+".join(ids.job.digest for ids in group)},
+            labels=own | Labels(language="+".join(languages), test_set=test_set),
             seed=seed,
             inputs=inputs,
             cost=replace(shape, vocab_size=0).cost(encoder.tokens, vocab_size, gpus),
@@ -88,19 +87,19 @@ def _token_ids(corpora: Corpora, encoder: TrainedEncoder, key: str) -> list[list
     return [list(group) for group in groups if agree(*(node.labels for node in group))]
 
 
-def _pretrained(corpora: Corpora, encoder: PretrainedEncoder, labels: dict[str, Any]) -> ModelRef:
+def _pretrained(corpora: Corpora, encoder: PretrainedEncoder, labels: Labels) -> ModelRef:
     shape = _published_shape(encoder.pretrained.config)
-    labels = labels | {"objective": "causal" if shape.causal else "masked", "l1": encoder.language}
+    labels |= Labels(objective="causal" if shape.causal else "masked", l1=encoder.language)
     node = corpora.plan.add(
         "pretrain",
         "pretrained",
-        labels["encoder"],
+        labels.encoder,
         ImportJob(pretrained=encoder.pretrained),
-        labels=labels | {"seed": None, "repeat": None},
+        labels=replace(labels, seed=None, repeat=None),
         cost=shape.cost(0, gpus=0),
     )
     # One job serves every seed, and is listed once.
-    if labels["seed"] != corpora.study.seeds[0]:
+    if labels.seed != corpora.study.seeds[0]:
         corpora.plan.nodes.pop()
     return ModelRef({"encoder": node.job}, labels, encoder.language, shape)
 

@@ -4,22 +4,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from lexgraft.config.finetuning import Finetuning, ScoreJob
+from lexgraft.config.finetuning import ReadyCheckpoint, ScoreJob, SentenceRetrieval, TaskTraining
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.gap import plan_gap
-from lexgraft.planning.labels import inherited
-from lexgraft.planning.models import ModelRef, Models, agree, runs
+from lexgraft.planning.models import ModelRef, Models, agree, inherited, runs
 from lexgraft.planning.task_data import (
     ASSUMED_TOKENS,
     scored_data,
-    scored_labels,
     scoring_cost,
 )
 from lexgraft.planning.task_sizes import with_task_data
 from lexgraft.planning.training_sets import TrainingSet, training_sets
 from lexgraft.planning.translation import plan_translation
 from lexgraft.planning.untrained import plan_ready, plan_retrieval
+from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import look_up
 from lexgraft.store.job import Job, Node
 
@@ -35,19 +35,16 @@ class _Tuned:
         training = self.training
         return scored_data(training.corpora, task, language, training.key, training.labels)
 
-    def scored(self, task: str, language: str, data: Node | None) -> dict[str, Any]:
-        labels = scored_labels(task, language, data, False) | {"trained_on": self.training.labelled}
-        return labels | self.training.supervision(task, language)
-
     def takes(self, lexicon: ModelRef) -> bool:
         """Not one that it reads through already, nor one for a language that it never reads."""
         entry = self.training.entry
-        used = [model.labels["embeddings"] for model in self.training.lexicons.values()]
+        own = {k: v for k, v in lexicon.labels.swept.items() if k.startswith("embed.")}
+        used = [model.labels.embeddings for model in self.training.lexicons.values()]
         return (
             entry.lexicon == "frozen"
-            and lexicon.labels["embeddings"] not in used
+            and lexicon.labels.embeddings not in used
             and not (entry.translate_test and entry.translate_test.language in lexicon.languages)
-            and agree(self.model.labels, {k: v for k, v in lexicon.labels.items() if "embed." in k})
+            and agree(self.model.labels, Labels(swept=own))
         )
 
 
@@ -68,13 +65,13 @@ def plan_finetuning(corpora: Corpora, encoders: Models, embedded: Models) -> Mod
                     for settings, labels, seed in runs("finetune", entry, encoder.labels)
                     if path in settings.encoders
                     for one in _planned(
-                        corpora, encoder, learned, settings, labels | {"finetuning": name}, seed
+                        corpora, encoder, learned, settings, labels | Labels(finetuning=name), seed
                     )
                 ]
                 for one in tuned:
                     models.setdefault(f"{path}/{name}", []).append(one.model)
                     for lexicon in filter(one.takes, learned):
-                        swapped = f"{path}/{name}/{lexicon.labels['embeddings']}"
+                        swapped = f"{path}/{name}/{lexicon.labels.embeddings}"
                         models.setdefault(swapped, []).append(_swapped(corpora, one, lexicon))
     return models
 
@@ -83,22 +80,16 @@ def _planned(
     corpora: Corpora,
     encoder: ModelRef,
     lexicons: list[ModelRef],
-    entry: Finetuning,
-    labels: dict[str, Any],
+    entry: TaskTraining | ReadyCheckpoint | SentenceRetrieval,
+    labels: Labels,
     seed: int,
 ) -> Iterator[_Tuned]:
     """Adds one run's jobs, and gives the models that they train."""
-    key = f"finetuning.{labels['finetuning']}"
+    key = f"finetuning.{labels.finetuning}"
     encoder.check_parts(entry, key)
-    tasks = [look_up(corpora.study.tasks, name, f"{key}.task") for name in entry.task]
-    retrieves = any(task.variants[0].settings.type == "retrieval" for task in tasks)
-    if tasks[1:] and (retrieves or entry.tokens == 0):
-        raise UserError(f"{key}.task: a list trains jointly; what trains nothing takes one task")
-    if retrieves:
+    if isinstance(entry, SentenceRetrieval):
         plan_retrieval(corpora, encoder, lexicons, entry, labels)
-    elif entry.layer is not None:
-        raise UserError(f"{key}.layer: only a `retrieval` task is read from one layer")
-    elif entry.tokens == 0:
+    elif isinstance(entry, ReadyCheckpoint):
         plan_ready(corpora, encoder, entry, labels)
     else:
         for training in training_sets(corpora, encoder, lexicons, entry, labels):
@@ -106,7 +97,7 @@ def _planned(
 
 
 def _origin(model: ModelRef) -> tuple[Any, ...]:
-    return model.labels["encoder"], model.inputs["encoder"].digest, model.seed
+    return model.labels.encoder, model.inputs["encoder"].digest, model.labels.seed
 
 
 def _finetuned(training: TrainingSet, seed: int) -> Iterator[_Tuned]:
@@ -118,21 +109,20 @@ def _finetuned(training: TrainingSet, seed: int) -> Iterator[_Tuned]:
     for ids in tokenizers:
         if ids and not agree(training.labels, ids.labels):
             continue
-        own = training.labels | (inherited(ids) if ids else {})
+        own = training.labels | inherited(*filter(None, [ids]))
         cost = encoder.shape.cost(entry.tokens or ASSUMED_TOKENS, gpus=entry.devices)
         node = corpora.plan.add(
             "finetune",
             "finetune",
-            f"{own['encoder']}/{own['finetuning']}",
+            f"{own.encoder}/{own.finetuning}",
             training.settings(),
-            labels=own,
+            labels=own | training.scored(first.task, first.language, first.data),
             seed=seed,
             inputs=encoder.inputs | training.inputs() | ({"corpus": ids.job} if ids else {}),
             cost=with_task_data(cost, training.inputs().values()),
         )
         read = [first.language] if ids or first.language in training.lexicons else encoder.languages
-        tuned = _Tuned(ModelRef({"encoder": node.job}, dict(own), read, encoder.shape), training)
-        node.labels.update(tuned.scored(first.task, first.language, first.data))
+        tuned = _Tuned(ModelRef({"encoder": node.job}, own, read, encoder.shape), training)
         tuned.unswapped[first.task, first.data.job] = node.job
         for task in entry.task:
             _score_every_language(tuned, task)
@@ -156,12 +146,12 @@ def _score_every_language(tuned: _Tuned, task: str) -> None:
                 labels = tuned.model.labels
                 read = plan_translation(corpora, translation, data, first.language, labels, key)
                 reader = training.reader(first.language)
-            inputs = {"data": read.job}
+            inputs: dict[Role, Job] = {"data": read.job}
             is_private = language in training.labelled and (entry.tag or entry.private)
             has_own = reader and (is_private or language in training.lexicons)
             export = bool(has_own) or language == first.language
             settings = ScoreJob(head=entry.task.index(task), reader=reader, export=export)
-            labels = tuned.model.labels | tuned.scored(task, language, data)
+            labels = tuned.model.labels | tuned.training.scored(task, language, data)
             job = _add_scoring(corpora, "score", language, tuned.model, settings, labels, inputs)
             tuned.unswapped[task, data.job] = job
 
@@ -169,23 +159,28 @@ def _score_every_language(tuned: _Tuned, task: str) -> None:
 def _swapped(corpora: Corpora, tuned: _Tuned, lexicon: ModelRef) -> ModelRef:
     (language,) = lexicon.languages
     repeats = _repeats(corpora, lexicon)
-    repeat = tuned.model.labels["repeat"] * repeats + lexicon.labels["repeat"] % repeats
-    labels = tuned.model.labels | lexicon.labels | {"repeat": repeat}
-    inputs = {**tuned.model.inputs, "lexicon": lexicon.inputs["lexicon"]}
+    repeat = (tuned.model.labels.repeat or 0) * repeats + (lexicon.labels.repeat or 0) % repeats
+    labels = tuned.model.labels | lexicon.labels | Labels(repeat=repeat)
+    inputs: dict[Role, Job] = {**tuned.model.inputs, "lexicon": lexicon.inputs["lexicon"]}
     model = ModelRef(inputs, labels, [language], lexicon.shape)
     for head, task in enumerate(tuned.training.entry.task):
         fitting: list[Node | None] = [
             data for data in tuned.data_in(task, language) if agree(data.labels, labels)
         ]
         for data in fitting or [None]:
-            read = {"data": data.job, "unswapped": tuned.unswapped[task, data.job]} if data else {}
-            scored, settings = labels | tuned.scored(task, language, data), ScoreJob(head=head)
-            _add_scoring(corpora, "swap", labels["embeddings"], model, settings, scored, read)
+            read: dict[Role, Job] = {}
+            if data:
+                read = {"data": data.job, "unswapped": tuned.unswapped[task, data.job]}
+            scored, settings = (
+                labels | tuned.training.scored(task, language, data),
+                ScoreJob(head=head),
+            )
+            _add_scoring(corpora, "swap", labels.embeddings, model, settings, scored, read)
     return model
 
 
 def _repeats(corpora: Corpora, lexicon: ModelRef) -> int:
-    entry = corpora.study.embeddings.get(lexicon.labels["embeddings"])
+    entry = corpora.study.embeddings.get(lexicon.labels.embeddings)
     return entry.repeats if entry else 1
 
 
@@ -195,13 +190,13 @@ def _add_scoring(
     name: str,
     model: ModelRef,
     settings: ScoreJob,
-    labels: dict[str, Any],
-    inputs: dict[str, Job],
+    labels: Labels,
+    inputs: dict[Role, Job],
 ) -> Job:
     return corpora.plan.add(
         "swap" if script == "swap" else "finetune",
         script,
-        f"{model.labels['encoder']}/{model.labels['finetuning']}/{name}",
+        f"{model.labels.encoder}/{model.labels.finetuning}/{name}",
         settings,
         labels=labels,
         inputs=model.inputs | inputs,

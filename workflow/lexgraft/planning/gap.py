@@ -5,6 +5,7 @@ from lexgraft.errors import UserError
 from lexgraft.planning.models import ModelRef
 from lexgraft.planning.task_data import scored_data, scoring_cost
 from lexgraft.planning.training_sets import TrainingSet
+from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import numbered
 
 
@@ -27,9 +28,9 @@ def plan_gap(training: TrainingSet, tuned: ModelRef, task: str) -> None:
     corpora.plan.add(
         "finetune",
         "gap",
-        f"{tuned.labels['encoder']}/{tuned.labels['finetuning']}/gap",
+        f"{tuned.labels.encoder}/{tuned.labels.finetuning}/gap",
         GapJob(languages=languages, readers=list(map(training.reader, languages))),
-        labels=tuned.labels | {"task": task, "compared_with": home},
+        labels=tuned.labels | Labels(task=task, compared_with=home),
         inputs=tuned.inputs
         | {"start": training.encoder.inputs["encoder"], **inputs, **training.learned()},
         cost=scoring_cost(tuned),

@@ -1,21 +1,20 @@
 """Jobs for generated corpora and for the task data of grammar languages."""
 
 import itertools
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from lexgraft.config.entry import Entry
 from lexgraft.config.generators import GeneratedTaskJob, GenerateJob, Generator, Grammar
+from lexgraft.config.jobs import Role
 from lexgraft.data.special_tokens import FIRST_WORD_ID
 from lexgraft.errors import UserError
-from lexgraft.planning.labels import inherited
+from lexgraft.planning.models import agree, inherited
 from lexgraft.planning.plan import Plan
 from lexgraft.spec.generators import meanings_of
+from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import hint
 from lexgraft.store.job import Cost, Node
-
-if TYPE_CHECKING:
-    from lexgraft.planning.corpora import Corpora
 
 Languages = Mapping[str, Entry[Any]]
 
@@ -36,33 +35,38 @@ def vocab_size(settings: Generator) -> int:
 
 
 def plan_generated(
-    corpora: "Corpora", name: str, settings: Generator, labels: dict[str, Any]
+    plan: Plan,
+    languages: Languages,
+    ids: Callable[[str, str], list[Node]],
+    settings: Generator,
+    labels: Labels,
 ) -> list[Node]:
-    """A job for each variant of the languages that this one follows, or else just one."""
-    _refuse_cycles(corpora.study.languages, [name])
+    """A job for each variant of the languages that this one follows, or else just one.
+
+    `ids` plans the token ids of such a language.
+    """
+    name = labels.language
+    _refuse_cycles(languages, [name])
     if isinstance(settings, Grammar):
-        _check_sisters(corpora.study.languages, name, settings.family)
+        _check_sisters(languages, name, settings.family)
     followed = _followed(settings)
-    variants = {
-        other: corpora.ids(other, f"languages.{name}.{role}") for role, other in followed.items()
-    }
+    variants = {other: ids(other, f"languages.{name}.{role}") for role, other in followed.items()}
     # A followed language goes by its role, so that renaming it changes no hash.
-    update: dict[str, Any] = {"tokenizer": None} | {role: role for role in followed}
+    update: dict[str, Any] = {"tokenizer": None, **{str(role): role for role in followed}}
     job = GenerateJob(language=settings.model_copy(update=update))
     nodes = []
     for combination in itertools.product(*variants.values()):
         upstream = dict(zip(variants, combination, strict=True))
         inputs = {role: upstream[other].job for role, other in followed.items()}
-        merged = inherited(*combination) | labels
         # Languages that sweep the same setting move in step, since it has one column.
-        if all(inherited(node).items() <= merged.items() for node in combination):
+        if agree(labels, *(node.labels for node in combination)):
             nodes.append(
-                corpora.plan.add(
+                plan.add(
                     "corpus",
                     "generate",
                     name,
                     job,
-                    labels=merged,
+                    labels=inherited(*combination) | labels,
                     inputs=inputs,
                     cost=_cost(settings),
                 )
@@ -82,9 +86,9 @@ def plan_generated_task(
     task_type: str,
     label: str | None,
     sizes: dict[str, int],
-    labels: dict[str, Any],
+    labels: Labels,
 ) -> Node:
-    key = f"tasks.{labels.get('task', name)}"
+    key = f"tasks.{labels.task}"
     if task_type not in TASK_LABELS:
         raise UserError(
             f"{key}.type: a grammar generates data for {', '.join(TASK_LABELS)}, not {task_type}"
@@ -109,10 +113,10 @@ def _cost(settings: Generator) -> Cost:
     return Cost(flops=400 * settings.sentences * settings.vocab_size)
 
 
-def _followed(settings: Any) -> dict[str, str]:
+def _followed(settings: Any) -> dict[Role, str]:
     """The languages whose sentence lengths or token frequencies this one takes, by setting."""
-    values = {role: getattr(settings, role, None) for role in ("lengths", "frequencies")}
-    return {role: other for role, other in values.items() if isinstance(other, str)}
+    roles: tuple[Role, ...] = ("lengths", "frequencies")
+    return {role: name for role in roles if isinstance(name := getattr(settings, role, None), str)}
 
 
 def _refuse_cycles(languages: Languages, path: list[str]) -> None:
@@ -127,14 +131,14 @@ def _refuse_cycles(languages: Languages, path: list[str]) -> None:
                 _refuse_cycles(languages, [*path, other])
 
 
-def _check_parallel(plan: Plan, grammar: Grammar, labels: dict[str, Any], key: str) -> None:
+def _check_parallel(plan: Plan, grammar: Grammar, labels: Labels, key: str) -> None:
     for node in plan.nodes:
-        same_task = node.labels | {"language": labels.get("language")} == labels
+        same_task = node.labels | Labels(language=labels.language) == labels
         if same_task and node.job.script == "generated_task":
             other = node.job.settings["grammar"]
             if meanings_of(Grammar.model_validate(other)) != meanings_of(grammar):
                 raise UserError(
-                    f"{key}.data: `{node.labels['language']}` and `{labels['language']}` are not "
+                    f"{key}.data: `{node.labels.language}` and `{labels.language}` are not "
                     "sisters, so their sentences are not translations. They need the same "
                     "`family`, `vocab_size`, `topics` and `ambiguous`"
                 )

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from lexgraft.config.embeddings import Embeddings
 from lexgraft.config.encoders import TrainedEncoder
 from lexgraft.config.entry import Entry
-from lexgraft.config.finetuning import Finetuning
+from lexgraft.config.finetuning import Finetuning, ReadyCheckpoint, TaskLoop, TaskTraining
 from lexgraft.config.languages import TextLanguage
 from lexgraft.config.probe_tasks import ArcsTask
 from lexgraft.config.study import Study
@@ -21,7 +21,6 @@ from lexgraft.config.task_base import Layout, TaskBase
 from lexgraft.config.training import LanguageModelling
 from lexgraft.errors import UserError
 from lexgraft.planning.models import Models
-from lexgraft.planning.untrained import READY_SETTINGS
 from lexgraft.spec.splits import parts_of
 
 UPDATING = LanguageModelling.model_fields.keys() - {"tokens"}
@@ -153,8 +152,10 @@ def _of_embeddings(entry: Embeddings, encoders: Models) -> Iterator[Idle]:
 
 
 def _of_finetuning(entry: Finetuning) -> Iterator[Idle]:
-    if entry.tokens == 0:
-        yield Idle(Finetuning.model_fields.keys() - READY_SETTINGS, NO_TRAINING)
+    if isinstance(entry, ReadyCheckpoint):
+        yield Idle(TaskLoop.model_fields.keys() - {"tokens"}, NO_TRAINING)
+    if not isinstance(entry, TaskTraining):
+        return
     if entry.lexicon == "new":
         yield Idle(["noise"], "`lexicon: new` adds none", (0,))
     rows_are_frozen = "embeddings" in entry.freeze
@@ -174,6 +175,6 @@ def _of_probe(probe: Any, study: Study) -> Iterator[Idle]:
         yield Idle(["code_length"], "none of its tasks has classes", (False,))
 
 
-def _of_frozen_encoder(entry: Embeddings | Finetuning) -> Iterator[Idle]:
+def _of_frozen_encoder(entry: Embeddings | TaskTraining) -> Iterator[Idle]:
     if "encoder" in entry.freeze:
         yield Idle(["optimiser"], "Muon is for the encoder, which is frozen", ("adamw",))

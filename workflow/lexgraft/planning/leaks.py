@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from lexgraft.config.files import DataFile, referred_to
+from lexgraft.config.jobs import Role
 from lexgraft.config.languages import LeakCheckJob, TextSettings
 from lexgraft.planning.plan import Plan
 from lexgraft.spec.names import numbered
@@ -20,7 +21,7 @@ TASK_SCRIPTS = ("task_data", "probe_labels", "probe_tables")
 NOT_LEARNING = ("generate", "translate")
 
 
-def scored_inputs(jobs: Iterable[Job]) -> dict[str, Job]:
+def scored_inputs(jobs: Iterable[Job]) -> dict[Role, Job]:
     """As a job's inputs, in an order that neither names nor the config's order decide."""
     ordered = sorted(set(jobs), key=lambda job: job.digest)
     return {numbered("scored", index): job for index, job in enumerate(ordered)}
@@ -46,7 +47,7 @@ def plan_leak_checks(plan: Plan) -> None:
             text=TextSettings.model_validate(_as_read(text).settings),
             scored=[_files_by_split(data) for data in inputs.values()],
         )
-        name = f"{labels[text]['language']}-leak-check"
+        name = f"{labels[text].language}-leak-check"
         inputs["text"] = text
         node = plan.add("corpus", "leak_check", name, settings, labels=labels[text], inputs=inputs)
         plan.checks.append(node.job)
@@ -73,7 +74,7 @@ def _scored_by(job: Job) -> Iterator[Job]:
                 yield text
 
 
-def _scores_text(job: Job, role: str) -> bool:
+def _scores_text(job: Job, role: Role) -> bool:
     language_models = ("pretrain", "pretrain_static", "embed", "probe_language_model")
     return job.script in language_models and role != "own_corpus"
 

@@ -1,5 +1,6 @@
 """Read a config file into a study."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,9 @@ from pydantic import ValidationError
 
 from lexgraft.config.catalogues import read_pins
 from lexgraft.config.errors import describe, refusal
+from lexgraft.config.files import Context
 from lexgraft.config.study import Places, Study
-from lexgraft.config.undefined import undefined_names
+from lexgraft.config.undefined import raw_section, undefined_names
 from lexgraft.config.yaml_files import read_yaml
 from lexgraft.errors import UserError
 from lexgraft.store.locating import Locator
@@ -26,8 +28,8 @@ def parse_study(raw: dict[str, Any], origin: str = "the config", folder: Path = 
     """`folder` is the config file's."""
     undefined = list(undefined_names(raw))
     try:
-        with _locator(raw, folder).in_use():
-            study = Study.model_validate(raw)
+        with closing(_locator(raw, folder)) as locator:
+            study = Study.model_validate(raw, context=Context(locator, retrieval_tasks(raw)))
     except ValidationError as error:
         raise refusal(origin, describe(error, raw) + undefined) from None
     if undefined:
@@ -43,6 +45,11 @@ def _locator(raw: dict[str, Any], folder: Path) -> Locator:
         for name in places.sources
     ]
     return Locator(places.data_dir, places.store_dir, read_pins(catalogues), folder)
+
+
+def retrieval_tasks(raw: dict[str, Any]) -> list[str]:
+    tasks = raw_section(raw, "tasks")
+    return [name for name in tasks if raw_section(tasks, name).get("type") == "retrieval"]
 
 
 def _merged(base: Any, override: Any) -> Any:

@@ -1,4 +1,4 @@
-"""A model of the study, as later stages refer to it."""
+"""A model of the study as later stages refer to it, and the runs of an entry on it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from lexgraft.config.entry import Entry
+from lexgraft.config.entry import Entry, Variant
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
-from lexgraft.planning.labels import repeat_seed, swept_labels
+from lexgraft.spec.labels import Labels
 from lexgraft.spec.layers import layer_range
-from lexgraft.store.job import Cost, Job
+from lexgraft.store.job import Cost, Job, Node
 
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
@@ -36,18 +37,14 @@ class Shape:
 
 @dataclass(frozen=True)
 class ModelRef:
-    inputs: dict[str, Job]
+    inputs: dict[Role, Job]
     """The roles `encoder` and, if it is not the encoder's own, `lexicon`."""
-    labels: dict[str, Any]
+    labels: Labels
     languages: list[str]
     """What its lexicon reads."""
     shape: Shape
     keep: list[int] = field(default_factory=list)
     """The token counts of its kept checkpoints."""
-
-    @property
-    def seed(self) -> int:
-        return int(self.labels["seed"])
 
     def check_parts(self, entry: BaseModel, key: str) -> None:
         """The stage would refuse these too, but only after pretraining."""
@@ -57,7 +54,7 @@ class ModelRef:
                 if part in self.shape.lacks or max(layer_range(part) or [0]) > self.shape.layers:
                     raise UserError(
                         f"{key}.{setting}: the {self.shape.layers}-layer encoder "
-                        f"{self.labels['encoder']!r} has no place for `{part}`"
+                        f"{self.labels.encoder!r} has no place for `{part}`"
                     )
 
 
@@ -65,15 +62,14 @@ Models = dict[str, list[ModelRef]]
 """By path through the stages: `bert`, `bert/spanish`, `bert/tagger`, `bert/tagger/spanish`."""
 
 
-def runs(
-    stage: str, entry: Entry[Any], upstream: dict[str, Any]
-) -> Iterator[tuple[Any, dict[str, Any], int]]:
+def runs(stage: str, entry: Entry[Any], upstream: Labels) -> Iterator[tuple[Any, Labels, int]]:
     """The settings, labels and seed of each run of an entry on one upstream model."""
+    assert upstream.seed is not None
     for variant in entry.variants:
         for repeat in range(entry.repeats):
-            count = upstream.get("repeat", 0) * entry.repeats + repeat
-            labels = {**upstream, **swept_labels(stage, variant), "repeat": count}
-            yield variant.settings, labels, repeat_seed(upstream["seed"], repeat)
+            count = (upstream.repeat or 0) * entry.repeats + repeat
+            labels = upstream | Labels(repeat=count, swept=swept_values(stage, variant))
+            yield variant.settings, labels, upstream.seed + repeat * 2**32
 
 
 def job_settings(kind: type[SettingsT], entry: BaseModel, **changes: Any) -> SettingsT:
@@ -82,7 +78,16 @@ def job_settings(kind: type[SettingsT], entry: BaseModel, **changes: Any) -> Set
     return kind.model_construct(**(values | changes))
 
 
-def agree(*labels: dict[str, Any]) -> bool:
+def agree(*labels: Labels) -> bool:
     """Whether nodes that stem from one sweep took the same value of it."""
-    merged = {key: value for some in labels for key, value in some.items() if "." in key}
-    return all(merged[key] == value for some in labels for key, value in some.items() if "." in key)
+    merged = {key: value for some in labels for key, value in some.swept.items()}
+    return all(some.swept.items() <= merged.items() for some in labels)
+
+
+def swept_values(stage: str, variant: Variant[Any]) -> dict[str, Any]:
+    return {f"{stage}.{setting}": value for setting, value in variant.swept.items()}
+
+
+def inherited(*upstream: Node | ModelRef) -> Labels:
+    """The swept settings behind these nodes or models."""
+    return Labels(swept={k: v for one in upstream for k, v in one.labels.swept.items()})

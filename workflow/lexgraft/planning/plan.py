@@ -7,7 +7,9 @@ from typing import Any
 from pydantic import BaseModel
 
 from lexgraft.config.files import identity
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
+from lexgraft.spec.labels import Labels
 from lexgraft.store.fingerprint import code_fingerprint, digest
 from lexgraft.store.job import Cost, Job, Node
 
@@ -30,9 +32,9 @@ class Plan:
         name: str,
         settings: BaseModel,
         *,
-        labels: dict[str, Any],
+        labels: Labels,
         seed: int | None = None,
-        inputs: dict[str, Job] | None = None,
+        inputs: dict[Role, Job] | None = None,
         cost: Cost | None = None,
     ) -> Node:
         """Add a job, or give a second name to an equal one."""
@@ -65,7 +67,7 @@ class Plan:
 
 
 def job_digest(
-    stage: str, script: str, decisive: Any, seed: int | None, upstream: dict[str, str], code: str
+    stage: str, script: str, decisive: Any, seed: int | None, upstream: dict[Role, str], code: str
 ) -> str:
     return digest([stage, script, decisive, seed, upstream, code])
 

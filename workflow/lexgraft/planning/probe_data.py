@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from lexgraft.config.files import referred_to
+from lexgraft.config.jobs import Role
 from lexgraft.config.probe_jobs import Scoring
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
-from lexgraft.planning.labels import inherited
+from lexgraft.planning.models import inherited
+from lexgraft.spec.labels import Labels
+from lexgraft.spec.names import task_role
 from lexgraft.store.job import Job, Node
 
 WORD_TASKS = {
@@ -42,13 +45,13 @@ class TaskGroup:
     scoring: dict[str, Scoring]
 
     @property
-    def inputs(self) -> dict[str, Job]:
-        return {f"task:{name}": node.job for name, node in self.nodes.items()}
+    def inputs(self) -> dict[Role, Job]:
+        return {task_role(name): node.job for name, node in self.nodes.items()}
 
     @property
-    def labels(self) -> dict[str, Any]:
+    def labels(self) -> Labels:
         test_set = "+".join(sorted({node.job.digest for node in self.nodes.values()}))
-        return inherited(*self.nodes.values()) | {"language": self.language, "test_set": test_set}
+        return inherited(*self.nodes.values()) | Labels(language=self.language, test_set=test_set)
 
 
 def task_groups(corpora: Corpora, probe: Any, language: str, key: str) -> list[TaskGroup]:
@@ -58,7 +61,7 @@ def task_groups(corpora: Corpora, probe: Any, language: str, key: str) -> list[T
         _check_task(corpora, probe, name, language, key)
         for node in corpora.task(name, language, f"{key}.tasks"):
             values = node.job.settings
-            group = groups[repr([_sentences(values), sorted(inherited(node).items())])]
+            group = groups[repr([_sentences(values), sorted(node.labels.swept.items())])]
             group.nodes[name] = node
             group.scoring[name] = _scoring(corpora, probe, name, values)
     return list(groups.values())

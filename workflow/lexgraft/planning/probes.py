@@ -5,14 +5,15 @@ from typing import Any
 
 from lexgraft.config import probe_jobs as jobs
 from lexgraft.config.base import Settings
+from lexgraft.config.jobs import Role
 from lexgraft.config.study import Study
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
-from lexgraft.planning.labels import inherited
-from lexgraft.planning.models import ModelRef, Models, agree, job_settings, runs
+from lexgraft.planning.models import ModelRef, Models, agree, inherited, job_settings, runs
 from lexgraft.planning.plan import Plan
 from lexgraft.planning.probe_data import TaskGroup, task_groups
-from lexgraft.spec.names import look_up
+from lexgraft.spec.labels import Labels
+from lexgraft.spec.names import look_up, per_language
 from lexgraft.store.fingerprint import digest
 from lexgraft.store.job import Cost, Job, Node
 
@@ -35,7 +36,7 @@ def plan_probes(study: Study, plan: Plan, corpora: Corpora, models: Models) -> N
             raise UserError(f"{key}.repeats: this probe trains nothing, so repeats would be equal")
         for path in {path: None for variant in entry.variants for path in variant.settings.models}:
             for model in look_up(models, path, f"{key}.models"):
-                for probe, labels, seed in runs("probe", entry, model.labels | {"probe": name}):
+                for probe, labels, seed in runs("probe", entry, model.labels | Labels(probe=name)):
                     if path in probe.models:
                         _Run(plan, corpora, probe, key, path, model, labels, seed).add_jobs()
         probed = (models[path] for variant in entry.variants for path in variant.settings.models)
@@ -54,7 +55,7 @@ class _Run:
     key: str
     path: str
     model: ModelRef
-    labels: dict[str, Any]
+    labels: Labels
     seed: int
 
     def add_jobs(self) -> None:
@@ -78,7 +79,7 @@ class _Run:
         low, high = (-14, 0) if self.model.shape.causal else (-7, 7)
         if not all(low <= offset <= high for offset in self.probe.offsets or []):
             raise UserError(f"{self.key}.offsets: `{self.path}` can be probed from {low} to {high}")
-        labels = {"task": "context", "test_set": self.model.labels["objective"]}
+        labels = Labels(task="context", test_set=self.model.labels.objective)
         inputs = {"encoder": self.model.inputs["encoder"]}
         settings = job_settings(jobs.ContextJob, self.probe)
         cost = self.model.shape.cost(self.probe.tokens)
@@ -92,11 +93,11 @@ class _Run:
             self.corpora.ids_under(language, lexicon, f"{self.key}.languages")
         ):
             sample = [ids.job.inputs["text"].digest, settings.tokens, settings.vocab_size]
-            labels = inherited(ids) | {
-                "language": language,
-                "task": "language-model",
-                "test_set": digest([*sample, _tokenizer_origin(lexicon).digest]),
-            }
+            labels = inherited(ids) | Labels(
+                language=language,
+                task="language-model",
+                test_set=digest([*sample, _tokenizer_origin(lexicon).digest]),
+            )
             inputs, cost = self.model.inputs | {"ids": ids.job}, self._cost(tokens, outputs)
             self._add_with_checkpoints("probe_language_model", settings, labels, inputs, cost)
 
@@ -177,8 +178,8 @@ class _Run:
         self,
         script: str,
         settings: Settings,
-        labels: dict[str, Any],
-        inputs: dict[str, Job],
+        labels: Labels,
+        inputs: dict[Role, Job],
         cost: Cost,
     ) -> Node:
         random = self.probe.type not in UNTRAINED and script != "probe_majority"
@@ -186,7 +187,7 @@ class _Run:
         return self.plan.add(
             "probe",
             script,
-            f"{subject}/{self.labels['probe']}",
+            f"{subject}/{self.labels.probe}",
             settings,
             labels=self.labels | labels,
             seed=self.seed if random else None,
@@ -197,7 +198,6 @@ class _Run:
 
 def _tokenizer_origin(job: Job) -> Job:
     """The corpus or published model whose tokenizer a model's job took over."""
-    for role in ("corpus", "corpus0"):
-        if role in job.inputs:
-            return job.inputs[role]
+    if corpus := job.inputs.get("corpus") or job.inputs.get(per_language("corpus")):
+        return corpus
     return _tokenizer_origin(job.inputs["encoder"]) if "encoder" in job.inputs else job

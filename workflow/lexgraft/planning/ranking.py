@@ -1,9 +1,11 @@
 """The job that gathers the features by which source languages are ranked."""
 
+from lexgraft.config.jobs import Role
 from lexgraft.config.methods import FeaturesJob, Ranker
 from lexgraft.config.tokenizers import TokenizerSettings
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
+from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import look_up, numbered
 from lexgraft.store.job import Job
 
@@ -18,21 +20,21 @@ def plan_ranking(corpora: Corpora, ranker: Ranker) -> None:
     runs = [
         node
         for node in corpora.plan.nodes
-        if node.job.script == "finetune" and node.labels["finetuning"] in ranker.finetuning
+        if node.job.script == "finetune" and node.labels.finetuning in ranker.finetuning
     ]
-    plain = all("data1" not in run.job.inputs and "shots" not in run.labels for run in runs)
-    if not plain or len({run.labels["task"] for run in runs}) > 1:
+    plain = all(numbered("data", 1) not in run.job.inputs and not run.labels.shots for run in runs)
+    if not plain or len({run.labels.task for run in runs}) > 1:
         raise UserError(
             f"{key}: these entries have to train on one task, each on all of one language"
         )
-    trained_on = {run.labels["language"]: run.job.inputs["data"] for run in runs}
+    trained_on = {run.labels.language: run.job.inputs["data"] for run in runs}
     if len(trained_on) < FEWEST_CANDIDATES:
         raise UserError(
             f"{key}: a ranker needs {FEWEST_CANDIDATES} training languages, and these entries "
             f"have {len(trained_on)}; sweep `language`"
         )
     languages = sorted({*study.languages, *trained_on})
-    inputs: dict[str, Job] = {}
+    inputs: dict[Role, Job] = {}
     for index, ids in enumerate(corpora.joint_ids(languages, TokenizerSettings(), key)[0]):
         inputs |= {numbered("ids", index): ids.job, numbered("text", index): ids.job.inputs["text"]}
         if data := trained_on.get(languages[index]):
@@ -50,6 +52,6 @@ def plan_ranking(corpora: Corpora, ranker: Ranker) -> None:
         "source_features",
         "source-features",
         FeaturesJob(languages=languages, distances=ranker.distances),
-        labels={"ranks": ranker.finetuning},
+        labels=Labels(ranks=ranker.finetuning),
         inputs=inputs,
     )

@@ -6,19 +6,20 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from lexgraft.config.finetuning import FinetuneJob, Finetuning, SourceSpec
+from lexgraft.config.finetuning import FinetuneJob, SourceSpec, TaskTraining
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
-from lexgraft.planning.labels import inherited
-from lexgraft.planning.models import ModelRef, agree, job_settings
-from lexgraft.planning.task_data import task_spec
+from lexgraft.planning.models import ModelRef, agree, inherited, job_settings
+from lexgraft.planning.task_data import scored_labels, task_spec
 from lexgraft.planning.translation import plan_translation
+from lexgraft.spec.labels import Labels, Supervision
 from lexgraft.spec.names import numbered
 from lexgraft.store.job import Job, Node
 
 
 @dataclass(frozen=True)
-class Source:
+class TrainingData:
     task: str
     language: str
     data: Node
@@ -30,15 +31,15 @@ class Source:
 class TrainingSet:
     corpora: Corpora
     encoder: ModelRef
-    entry: Finetuning
-    labels: dict[str, Any]
-    sources: list[Source]
+    entry: TaskTraining
+    labels: Labels
+    sources: list[TrainingData]
     lexicons: dict[str, ModelRef]
     """By language, where it is not read through the encoder's own."""
 
     @property
     def key(self) -> str:
-        return f"finetuning.{self.labels['finetuning']}"
+        return f"finetuning.{self.labels.finetuning}"
 
     @cached_property
     def labelled(self) -> list[str]:
@@ -55,19 +56,21 @@ class TrainingSet:
         """A language that training did not meet is read as the first."""
         return self.readers.index(language) if language in self.readers else 0
 
-    def first(self, task: str) -> Source:
+    def first(self, task: str) -> TrainingData:
         return next(source for source in self.sources if source.task == task)
 
-    def supervision(self, task: str, language: str) -> dict[str, Any]:
-        """What a score in this language rests on. Each kind has its own rankings."""
+    def scored(self, task: str, language: str, data: Node | None) -> Labels:
+        """The labels of a score, with what it rests on. Each supervision has its own rankings."""
         own = [source for source in self.sources if source.language == language]
         same = next((source for source in own if source.task == task), None)
-        tested = self.entry.translate_test
+        tested, shots = self.entry.translate_test, None
+        supervision: Supervision = "supervised" if same else "other tasks" if own else "zero-shot"
         if (tested and tested.language == language) or any(s.original is not None for s in own):
-            return {"supervision": "translated"}
-        if same and same.shots:
-            return {"supervision": "few-shot", "shots": same.shots}
-        return {"supervision": "supervised" if same else "other tasks" if own else "zero-shot"}
+            supervision = "translated"
+        elif same and same.shots:
+            supervision, shots = "few-shot", same.shots
+        labels = Labels(trained_on=self.labelled, shots=shots)
+        return labels | scored_labels(task, language, data, supervision)
 
     def settings(self) -> FinetuneJob:
         entry, several = self.entry, len(self.sources) > 1
@@ -91,13 +94,13 @@ class TrainingSet:
             reversal=entry.adversary.weight if entry.adversary else None,
         )
 
-    def learned(self) -> dict[str, Job]:
+    def learned(self) -> dict[Role, Job]:
         return {
             numbered("learned", self.reader(language)): model.inputs["lexicon"]
             for language, model in self.lexicons.items()
         }
 
-    def inputs(self) -> dict[str, Job]:
+    def inputs(self) -> dict[Role, Job]:
         inputs = {numbered("data", i): source.data.job for i, source in enumerate(self.sources)}
         for language in self.entry.adversary.languages if self.entry.adversary else []:
             inputs[numbered("unlabelled", self.reader(language))] = self._unlabelled(language).job
@@ -125,7 +128,7 @@ class TrainingSet:
             if language not in self.readers:
                 raise UserError(
                     f"{self.key}.lexicons: training reads no {language!r}, so it has no use for "
-                    f"{model.labels['embeddings']!r}, which is swapped in without being named"
+                    f"{model.labels.embeddings!r}, which is swapped in without being named"
                 )
 
     def _phase(self, names: list[str]) -> list[int]:
@@ -154,19 +157,18 @@ def training_sets(
     corpora: Corpora,
     encoder: ModelRef,
     lexicons: list[ModelRef],
-    entry: Finetuning,
-    labels: dict[str, Any],
+    entry: TaskTraining,
+    labels: Labels,
 ) -> Iterator[TrainingSet]:
     """One for each variant of the data and of the named lexicons."""
-    key = f"finetuning.{labels['finetuning']}"
+    key = f"finetuning.{labels.finetuning}"
     pairs = _tasks_and_languages(corpora, encoder, entry, key)
     choices = _lexicon_choices(corpora, encoder, lexicons, entry, {name for _, name in pairs}, key)
     for nodes in product(*(corpora.task(task, name, f"{key}.task") for task, name in pairs)):
         for models in product(*choices):
             if not agree(labels, *(node.labels for node in nodes), *(m.labels for m in models)):
                 continue
-            own = labels | inherited(*nodes)
-            own |= {k: v for model in models for k, v in model.labels.items() if "." in k}
+            own = labels | inherited(*nodes, *models)
             by_language = {model.languages[0]: model for model in models}
             if len(by_language) < len(models):
                 raise UserError(f"{key}.lexicons: two of them are for one language")
@@ -177,30 +179,32 @@ def training_sets(
 
 
 def _sources(
-    corpora: Corpora, entry: Finetuning, labels: dict[str, Any], nodes: list[Node]
-) -> list[Source]:
-    languages = entry.language or [nodes[0].labels["language"]]
+    corpora: Corpora, entry: TaskTraining, labels: Labels, nodes: list[Node]
+) -> list[TrainingData]:
+    languages = entry.language or [nodes[0].labels.language]
     few = languages[1:] or languages
-    sources: list[Source] = []
+    sources: list[TrainingData] = []
     for task in entry.task:
         first = len(sources)
-        for node in (node for node in nodes if node.labels["task"] == task):
-            language = node.labels["language"]
-            sources.append(Source(task, language, node, entry.shots if language in few else None))
+        for node in (node for node in nodes if node.labels.task == task):
+            language = node.labels.language
+            sources.append(
+                TrainingData(task, language, node, entry.shots if language in few else None)
+            )
         if translation := entry.translate_train:
-            key = f"finetuning.{labels['finetuning']}.translate_train"
-            if any(node.labels["language"] == translation.language for node in nodes):
+            key = f"finetuning.{labels.finetuning}.translate_train"
+            if any(node.labels.language == translation.language for node in nodes):
                 raise UserError(f"{key}: {translation.language!r} is trained on already")
             into = translation.language
             data = plan_translation(corpora, translation, sources[first].data, into, labels, key)
-            sources.append(Source(task, into, data, original=first))
+            sources.append(TrainingData(task, into, data, original=first))
     return sources
 
 
 def _tasks_and_languages(
-    corpora: Corpora, encoder: ModelRef, entry: Finetuning, key: str
+    corpora: Corpora, encoder: ModelRef, entry: TaskTraining, key: str
 ) -> list[tuple[str, str]]:
-    name = encoder.labels["encoder"]
+    name = encoder.labels.encoder
     if entry.lexicon != "new" and not encoder.languages:
         raise UserError(f"{key}: {name!r} has no `language`, so it needs `lexicon: new`")
     pairs = []
@@ -228,7 +232,7 @@ def _lexicon_choices(
     corpora: Corpora,
     encoder: ModelRef,
     lexicons: list[ModelRef],
-    entry: Finetuning,
+    entry: TaskTraining,
     trained: set[str],
     key: str,
 ) -> list[list[ModelRef]]:
@@ -238,12 +242,12 @@ def _lexicon_choices(
     choices = []
     for name in entry.lexicons or []:
         repeats = corpora.study.embeddings[name].repeats
-        variants = [model for model in lexicons if model.labels["embeddings"] == name]
+        variants = [model for model in lexicons if model.labels.embeddings == name]
         if not variants:
             raise UserError(
-                f"{key}.lexicons: {name!r} is not learned on a frozen {encoder.labels['encoder']!r}"
+                f"{key}.lexicons: {name!r} is not learned on a frozen {encoder.labels.encoder!r}"
             )
-        choices.append([model for model in variants if not model.labels["repeat"] % repeats])
+        choices.append([model for model in variants if not (model.labels.repeat or 0) % repeats])
         read -= {model.languages[0] for model in variants}
     joint = [model for model in lexicons if model.inputs["lexicon"].script == "joint_lexicon"]
     unnamed = [[model] for model in joint if model.languages[0] in read]

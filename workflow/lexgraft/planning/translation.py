@@ -1,13 +1,12 @@
 """The job that translates a task's training data into an L2, or its L2 test data out of it."""
 
-from typing import Any
-
+from lexgraft.config.jobs import Role
 from lexgraft.config.methods import TranslateJob, Translation
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
-from lexgraft.planning.labels import inherited
-from lexgraft.planning.models import agree, job_settings
+from lexgraft.planning.models import agree, inherited, job_settings
 from lexgraft.planning.task_data import ASSUMED_TOKENS, task_spec
+from lexgraft.spec.labels import Labels
 from lexgraft.store.job import Cost, Node
 
 ASSUMED_PARAMETERS = 250_000_000
@@ -18,10 +17,10 @@ def plan_translation(
     translation: Translation,
     data: Node,
     into: str,
-    labels: dict[str, Any],
+    labels: Labels,
     key: str,
 ) -> Node:
-    task, language = data.labels["task"], data.labels["language"]
+    task, language = data.labels.task, data.labels.language
     kind = task_spec(corpora, task, data, key.rpartition(".")[0]).type
     if kind != "classification" and (kind == "qa" or not translation.dictionary):
         advice = "" if kind == "qa" else "; a `dictionary` keeps each word's label"
@@ -29,7 +28,7 @@ def plan_translation(
     backwards = language == translation.language
     present = corpora.task_languages(task, key)
     splits = sorted(present[language] & ({"dev", "test"} if backwards else {"train"}))
-    nodes = {"data": [data]}
+    nodes: dict[Role, list[Node]] = {"data": [data]}
     if other := translation.parallel:
         if other == language or not present.get(other, set()).issuperset(splits):
             raise UserError(
@@ -39,7 +38,7 @@ def plan_translation(
         nodes["parallel"] = corpora.task(task, other, key)
     elif translation.dictionary and into in corpora.study.languages:
         nodes["text"] = corpora.text(into, key)
-    own = labels | inherited(data) | {"task": task, "language": translation.language}
+    own = labels | inherited(data) | Labels(task=task, language=translation.language)
     flops = 2.0 * ASSUMED_PARAMETERS * ASSUMED_TOKENS
     return corpora.plan.add(
         "corpus",

@@ -15,7 +15,7 @@ from lexgraft.config.probe_jobs import OnTasks, Scoring
 from lexgraft.data.leakage import rows_not_scored, rows_not_seen
 from lexgraft.data.tasks.splits import shuffled
 from lexgraft.errors import UserError
-from lexgraft.spec.names import hint
+from lexgraft.spec.names import hint, task_role
 from lexgraft.spec.splits import SPLITS
 from lexgraft.spec.tagging import tagging_metric
 from lexgraft.spec.work import Work
@@ -112,7 +112,7 @@ def _texts(record: Record) -> tuple[tuple[str, ...], ...]:
 
 
 def _without_copies(work: Work, name: str) -> dict[str, list[Record]]:
-    folder, model = work.inputs[f"task:{name}"], work.inputs.get("encoder")
+    folder, model = work.inputs[task_role(name)], work.inputs.get("encoder")
     records = read_records(folder)
     for split, rows in records.items():
         if split == "train":

@@ -57,10 +57,10 @@ def _generated(runs: list[Run]) -> list[str]:
     corpora = [
         run for run in runs if run.stage == "corpus" and {"splits", "generated"} & {*run.facts}
     ]
-    generated = {run.labels["language"]: None for run in corpora if run.facts.get("generated")}
+    generated = {run.labels.language: None for run in corpora if run.facts.get("generated")}
     if not generated:
         return []
-    if all(run.labels["language"] in generated for run in corpora):
+    if all(run.labels.language in generated for run in corpora):
         return [
             f"All the languages of this study are generated: {listed(generated)}. "
             "Its scores say nothing yet about natural languages."
@@ -69,7 +69,7 @@ def _generated(runs: list[Run]) -> list[str]:
 
 
 def _few_seeds(runs: list[Run]) -> list[str]:
-    seeds = {run.labels.get("seed") for run in runs} - {None}
+    seeds = {run.labels.seed for run in runs} - {None}
     if not 0 < len(seeds) < MIN_SEEDS:
         return []
     return [

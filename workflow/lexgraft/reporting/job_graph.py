@@ -3,7 +3,6 @@
 from matplotlib.axes import Axes
 
 from lexgraft.reporting.canvas import COLOURS, new_axes
-from lexgraft.reporting.metrics import is_swept
 from lexgraft.reporting.results import Run, System, distinct, group
 from lexgraft.reporting.wording import count
 
@@ -44,5 +43,4 @@ def _entry(run: Run) -> Box:
     """All the seeds, repeats and swept settings of an entry share a box."""
     if run.stage == "corpus":
         return run.stage, run.subject
-    entries = tuple(part for part in run.system.parts if not is_swept(part[0]))
-    return run.stage, System(entries).name
+    return run.stage, System(run.system.without(*run.system.swept).parts).name

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow.parquet as pq
 
+from lexgraft.spec.labels import Labels
+
 Row = dict[str, Any]
 
 COLUMNS = {
@@ -33,15 +35,9 @@ COLUMNS = {
 SWEPT_TYPES: dict[str, set[type]] = {"boolean": {bool}, "Int64": {int}, "Float64": {int, float}}
 
 
-def collect_metrics(request: dict[str, Any]) -> pd.DataFrame:
-    """The contents of a study's `metrics.parquet`."""
-    store = Path(request["store"])
-    return metrics_table([row for node in request["nodes"] for row in node_rows(node, store)])
-
-
 def node_rows(node: dict[str, Any], store: Path) -> list[Row]:
     """A job's rows under one node's labels. What a row sets itself wins over a label."""
-    labels = {**node["labels"], "stage": node["stage"], "artifact": node["id"]}
+    labels = Labels(**node["labels"]).columns() | {"stage": node["stage"], "artifact": node["id"]}
     rows = pq.ParquetFile(store / node["id"] / "metrics.parquet").read(use_threads=False)
     return [
         labels | {key: value for key, value in row.items() if value is not None}
@@ -50,7 +46,7 @@ def node_rows(node: dict[str, Any], store: Path) -> list[Row]:
 
 
 def metrics_table(rows: list[Row]) -> pd.DataFrame:
-    swept = sorted({key for row in rows for key in row if is_swept(key)})
+    swept = sorted({key for row in rows for key in row if key not in COLUMNS})
     table = pd.DataFrame(
         {key: pd.Series([row.get(key) for row in rows], dtype=COLUMNS[key]) for key in COLUMNS}
         | {key: _swept_column([row.get(key) for row in rows]) for key in swept}
@@ -61,10 +57,6 @@ def metrics_table(rows: list[Row]) -> pd.DataFrame:
     if len(clashes):
         raise ValueError(f"Two numbers share a key: {clashes.iloc[0].dropna().to_dict()}")
     return table
-
-
-def is_swept(label: str) -> bool:
-    return "." in label
 
 
 def setting_text(value: Any) -> str:

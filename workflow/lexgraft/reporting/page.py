@@ -106,7 +106,7 @@ def render_page(results: Results, sections: list[Section]) -> str:
         sections=sections,
         min_seeds=MIN_SEEDS,
         has_hub_encoder=any(
-            run.stage == "pretrain" and run.labels.get("seed") is None for run in results.runs
+            run.stage == "pretrain" and run.labels.seed is None for run in results.runs
         ),
     )
 

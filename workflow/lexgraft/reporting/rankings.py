@@ -152,7 +152,7 @@ def scale_of(number: Number) -> Scale:
         number.test_set,
         number.split,
         number.metric,
-        number.run.labels.get("supervision"),
+        number.run.labels.supervision,
         number.shots or None,
     )
 

@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from lexgraft.config.jobs import Facts, Role
 from lexgraft.config.report import ReportSettings
-from lexgraft.reporting.metrics import Row, is_swept, node_rows, setting_text
+from lexgraft.reporting.metrics import Row, node_rows, setting_text
 from lexgraft.reporting.statistics import Samples
 from lexgraft.reporting.wording import subject
+from lexgraft.spec.labels import ENTRIES, Labels
 from lexgraft.store.manifest import read_manifest
 
 T = TypeVar("T")
@@ -37,9 +39,13 @@ class System:
         parts = dict(self.parts)
         words = ["/".join(parts[key] for key in PATH if key in parts)]
         words += [f"[{parts['probe']}]"] if "probe" in parts else []
-        words += [f"{key}={setting_text(value)}" for key, value in self.parts if is_swept(key)]
+        words += [f"{key}={setting_text(value)}" for key, value in self.swept.items()]
         name = " ".join(words).strip()
         return f"{name} ({self.role})" if name and self.role else name or self.role
+
+    @property
+    def swept(self) -> dict[str, Any]:
+        return {label: value for label, value in self.parts if label not in ENTRIES}
 
     @property
     def role(self) -> str:
@@ -67,13 +73,13 @@ class Run:
 
     stage: str
     id: str
-    labels: dict[str, Any]
+    labels: Labels
     folder: Path
     manifest: dict[str, Any]
-    inputs: dict[str, "Run"] = field(default_factory=dict)
+    inputs: dict[Role, "Run"] = field(default_factory=dict)
 
     @property
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> Facts:
         return self.manifest["facts"]
 
     @cached_property
@@ -86,29 +92,30 @@ class Run:
     def pretraining(self) -> "Run | None":
         return next((run for run in self.lineage if run.stage == "pretrain"), None)
 
-    def inherited(self, label: str) -> Any:
-        return next((run.labels[label] for run in self.lineage if label in run.labels), None)
+    @property
+    def objective(self) -> str:
+        return next((run.labels.objective for run in self.lineage if run.labels.objective), "")
 
     @cached_property
     def system(self) -> System:
-        labels = [key for key in (*PATH, "probe") if self.labels.get(key) is not None]
-        labels += sorted(filter(is_swept, self.labels))
-        return System(tuple((key, _hashable(self.labels[key])) for key in labels), self._origin())
+        parts = [(key, name) for key in ENTRIES if (name := getattr(self.labels, key))]
+        parts += [(key, _hashable(value)) for key, value in sorted(self.labels.swept.items())]
+        return System(tuple(parts), self._origin())
 
     @property
     def subject(self) -> str:
-        return subject(self.labels.get("task"), self.labels.get("language"))
+        return subject(self.labels.task, self.labels.language)
 
     @property
     def name(self) -> str:
         return f"{self.subject if self.stage == 'corpus' else ''} {self.system.name}".strip()
 
     def _origin(self) -> str:
-        is_random = self.inherited("random_encoder")
-        if self.inherited("trains_encoder"):
+        is_random = any(run.labels.random_encoder for run in self.lineage)
+        if any(run.labels.trains_encoder for run in self.lineage):
             return SCRATCH if is_random else CONTINUED
         # Probing a random encoder after fine-tuning is probing a trained one.
-        is_retrained = self.stage == "probe" and self.labels.get("finetuning")
+        is_retrained = self.stage == "probe" and self.labels.finetuning
         if not is_random or is_retrained:
             return ""
         return SCRATCH if any(run.tunes_encoder for run in self.lineage) else RANDOM
@@ -143,8 +150,8 @@ class Number:
         return self.step is None and self.layer is None and self.offset is None
 
     @property
-    def test_set(self) -> str | None:
-        return self.run.labels.get("test_set")
+    def test_set(self) -> str:
+        return self.run.labels.test_set
 
 
 @dataclass
@@ -164,7 +171,13 @@ def load_results(request: dict[str, Any]) -> Results:
     store, nodes = Path(request["store"]), request["nodes"]
     manifests = {id_: read_manifest(store / id_) for id_ in {node["id"] for node in nodes}}
     runs = [
-        Run(node["stage"], node["id"], node["labels"], store / node["id"], manifests[node["id"]])
+        Run(
+            node["stage"],
+            node["id"],
+            Labels(**node["labels"]),
+            store / node["id"],
+            manifests[node["id"]],
+        )
         for node in nodes
     ]
     by_id = group(runs, lambda run: run.id)

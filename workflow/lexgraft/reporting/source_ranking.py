@@ -71,7 +71,7 @@ def ndcg(predicted: pd.Series, actual: pd.Series) -> float:
 
 def transfers(results: Results) -> Transfers | None:
     """None if the study ranks no sources. A pair that has several models counts its best."""
-    job = next((run for run in results.runs if "ranks" in run.labels), None)
+    job = next((run for run in results.runs if run.labels.ranks), None)
     if job is None:
         return None
     features = pd.read_parquet(job.folder / "features.parquet").set_index(["target", "source"])
@@ -80,11 +80,11 @@ def transfers(results: Results) -> Transfers | None:
         for number in results.numbers
         if number.is_final
         and number.system.condition == "model"
-        and number.run.labels.get("finetuning") in job.labels["ranks"]
-        and number.run.labels.get("supervision") == "zero-shot"
-        and "trained_on" in number.run.labels
+        and number.run.labels.finetuning in job.labels.ranks
+        and number.run.labels.supervision == "zero-shot"
+        and number.run.labels.trained_on
     )
-    pairs = group(numbers, lambda number: (number.language, number.run.labels["trained_on"][0]))
+    pairs = group(numbers, lambda number: (number.language, number.run.labels.trained_on[0]))
     best = {pair: max(map(mean, by_system(same).values())) for pair, same in pairs.items()}
     scores = pd.Series([best.get(pair) for pair in features.index], features.index, dtype=float)
     return Transfers(features.dropna(axis=1, how="all").sort_index(), scores.dropna().sort_index())

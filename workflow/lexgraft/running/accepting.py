@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
+from lexgraft.config.jobs import Role
 from lexgraft.planning.plan import job_digest
 from lexgraft.running.locks import holding
 from lexgraft.running.planned import PlannedStudy
@@ -24,7 +25,7 @@ from lexgraft.store.manifest import MANIFEST, Manifest, own_manifest, write_json
 UNORDERED = {"tokenizer"}
 """Scripts whose inputs are ordered by their hashes, which a change of code shuffles."""
 
-Build = tuple[Artifact, dict[str, str]]
+Build = tuple[Artifact, dict[Role, str]]
 """An artifact that a job could be, and by role the checksums that its inputs must then have."""
 
 
@@ -121,7 +122,7 @@ def _builds(planned: PlannedStudy) -> dict[str, list[Build]]:
     return builds
 
 
-def _fitting(artifact: Artifact, possible: dict[str, set[str]]) -> Iterator[dict[str, str]]:
+def _fitting(artifact: Artifact, possible: dict[Role, set[str]]) -> Iterator[dict[Role, str]]:
     """The checksums of the artifact's inputs by role, if the job's inputs can have them."""
     read = {role: entry["checksum"] for role, entry in artifact.manifest["upstream"].items()}
     if artifact.manifest["script"] in UNORDERED and len(read) == len(possible):

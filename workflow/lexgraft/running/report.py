@@ -27,7 +27,7 @@ def report_request(study: "Study", plan: "Plan", store: Store) -> Request:
             "id": node.job.id,
             "stage": node.job.stage,
             "script": node.job.script,
-            "labels": node.labels,
+            "labels": node.labels.given(),
             "inputs": {role: source.id for role, source in node.job.inputs.items()},
         }
         for node in plan.nodes

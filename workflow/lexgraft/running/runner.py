@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.config.files import DataFile, PretrainedModel, referred_to
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.running.frozen import Frozen
 from lexgraft.running.locks import holding
@@ -94,7 +95,7 @@ def _work_folder(job: Frozen) -> Path:
     return _store(job).work_folder(digest_of(job["id"]))
 
 
-def _open_inputs(job: Frozen) -> dict[str, Artifact]:
+def _open_inputs(job: Frozen) -> dict[Role, Artifact]:
     return _store(job).open_inputs(job["id"], job["inputs"])
 
 
@@ -107,7 +108,7 @@ def _check_sources(job: Frozen) -> None:
         raise
 
 
-def _prepare(job: Frozen, upstream: dict[str, Any]) -> None:
+def _prepare(job: Frozen, upstream: dict[Role, Any]) -> None:
     """Empty the output, and keep the saved state only if this attempt continues the last one."""
     folder = _work_folder(job)
     flag = _store(job).forced_flag(folder.name)
@@ -141,7 +142,7 @@ def _checksum(source: DataFile | PretrainedModel) -> str:
     return source.sha256 if isinstance(source, DataFile) else source.version
 
 
-def _write_manifest(job: Frozen, upstream: dict[str, Any], seconds: float) -> None:
+def _write_manifest(job: Frozen, upstream: dict[Role, Any], seconds: float) -> None:
     folder = _work_folder(job)
     outcome = read_json(folder / OUTCOME)
     manifest = {

@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from lexgraft.errors import UserError
+
+if TYPE_CHECKING:
+    from lexgraft.config.jobs import Role
 
 T = TypeVar("T")
 
@@ -36,6 +39,16 @@ def hint(name: Any, known: Iterable[Any]) -> str:
     return f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}{more}." if choices else ""
 
 
-def numbered(role: str, index: int) -> str:
-    """The role of one of a job's several inputs of a kind: `data`, `data1`, `data2`."""
-    return f"{role}{index or ''}"
+def numbered(role: "Role", index: int) -> "Role":
+    """One of a job's several inputs of a role: `data`, `data1`, `data2`."""
+    return cast("Role", f"{role}{index or ''}")
+
+
+def per_language(role: "Role", index: int = 0) -> "Role":
+    """An input of pretraining, or of a tokenizer, for each language: `corpus0`, `corpus1`."""
+    return cast("Role", f"{role}{index}")
+
+
+def task_role(task: str) -> "Role":
+    """The data of one of a probe's tasks."""
+    return cast("Role", f"task:{task}")

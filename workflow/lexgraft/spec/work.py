@@ -1,28 +1,34 @@
 """What a stage script sees of its job."""
 
+import json
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from pydantic import BaseModel
 
+if TYPE_CHECKING:
+    from lexgraft.config.jobs import Facts, Role
+
 SettingsT = TypeVar("SettingsT", bound=BaseModel)
+
+MANIFEST = "manifest.json"
 
 
 @dataclass
 class Work:
     values: dict[str, Any]
     seed: int
-    inputs: dict[str, Path]
+    inputs: dict["Role", Path]
     """Finished artifacts, by role."""
     output: Path
     """An empty folder, published as the artifact when the script returns."""
     scratch: Path
     """Outlives a kill, and is deleted on publication."""
     metrics: list[dict[str, Any]] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
-    """JSON values for the manifest, such as device, precision and counts of dropped rows."""
+    facts: "Facts" = field(default_factory=lambda: cast("Facts", {}))
     on_progress: Callable[[int, int, float | None], None] | None = None
 
     def settings(self, model: type[SettingsT]) -> SettingsT:
@@ -31,6 +37,17 @@ class Work:
     def record(self, metric: str, value: float, **keys: Any) -> None:
         """Add a row to the job's metrics. `keys` are columns such as `split`, `layer` and `n`."""
         self.metrics.append({"metric": metric, "value": float(value), "condition": "model", **keys})
+
+    @property
+    def dropped(self) -> Counter[str]:
+        """Counts of what the job leaves out, by cause, for the caller to add to."""
+        if not isinstance(counts := self.facts.get("dropped"), Counter):
+            self.facts["dropped"] = counts = Counter(counts)
+        return counts
+
+    def warn(self, warning: str) -> None:
+        """For the report."""
+        self.facts.setdefault("warnings", []).append(warning)
 
     def write_metrics(self, path: Path) -> None:
         import pyarrow as pa
@@ -44,3 +61,8 @@ class Work:
         """Say how far the job is. Cheap enough to call on every step."""
         if self.on_progress:
             self.on_progress(done, total, loss)
+
+
+def read_facts(artifact: Path) -> "Facts":
+    """What an earlier job noted about its output."""
+    return json.loads((artifact / MANIFEST).read_bytes())["facts"]

@@ -1,7 +1,5 @@
 """Map a new language's word vectors onto those of an encoder's language."""
 
-from collections import Counter
-
 import torch
 from safetensors.numpy import save_file
 
@@ -30,7 +28,7 @@ def run(work: Work) -> None:
 
 
 def _listed(work: Work, file: DataFile, new: WordVectors, old: WordVectors) -> Pairs:
-    entries = read_dictionary(file, work.facts.setdefault("dropped", Counter()))
+    entries = read_dictionary(file, work.dropped)
     pairs = numbered_pairs(entries, new.words, old.words)
     check_use(file, len(pairs), len(numbered_pairs(turned_round(entries), new.words, old.words)))
     work.facts["listed_pairs"] = len(pairs)

@@ -13,7 +13,7 @@ from lexgraft.finetuning.sampling import Mixture
 from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
-from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits, warn
+from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits
 from lexgraft.tasks.task_model import part_folder
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.loop import train
@@ -33,7 +33,7 @@ def run(work: Work) -> None:
     objective = Objective(work, settings, readers, mixture, rate, device.place)
     judges = [source for source in mixture.last_phase if source.dev]
     if not judges:
-        warn(work, "No labelled dev example may choose the checkpoint, so the last step is kept.")
+        work.warn("No labelled dev example may choose the checkpoint, so the last step is kept.")
 
     def evaluate(step: int) -> float:
         if not mixture.in_last_phase:

@@ -30,8 +30,8 @@ def run(work: Work) -> None:
         "model": [part_folder(work.inputs["encoder"], "readers", r) for r in settings.readers],
     }
     points = []
-    for condition, role in [("before", "start"), ("model", "encoder")]:
-        usual = load_model({"encoder": work.inputs[role]})
+    for condition, encoder in [("before", work.inputs["start"]), ("model", work.inputs["encoder"])]:
+        usual = load_model({"encoder": encoder})
         layers, states = list(range(usual.encoder.body.depth + 1)), []
         for folder, own in zip(lexicons[condition], texts, strict=True):
             lexicon = usual.lexicon

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from lexgraft.config.generators import Custom, GenerateJob, Generator, Grammar
+from lexgraft.config.jobs import Role
 from lexgraft.data.generators.artificial import ArtificialLanguage
 from lexgraft.data.generators.chunks import Source, as_lists
 from lexgraft.data.generators.custom import CustomLanguage
@@ -25,7 +26,7 @@ def run(work: Work) -> None:
     language = _language(settings, work.inputs)
     # Each word is followed by a space or by the end of its line.
     bytes_by_id = np.array([0] * FIRST_WORD_ID + [len(word) + 1 for word in language.words])
-    work.facts.update(generated=True, splits={})
+    work.facts.update({"generated": True, "splits": {}})
     for split, sentences in split_sizes(settings).items():
         ids = _id_lists(work, language, split, sentences)
         sizes = write_ids(work.output, split, ids, len(bytes_by_id), bytes_by_id)
@@ -33,7 +34,7 @@ def run(work: Work) -> None:
     word_tokenizer(language.words).save(str(work.output / "tokenizer.json"))
 
 
-def _language(settings: Generator, inputs: dict[str, Path]) -> Source:
+def _language(settings: Generator, inputs: dict[Role, Path]) -> Source:
     if isinstance(settings, Grammar):
         return GrammarLanguage(settings)
     if isinstance(settings, Custom):

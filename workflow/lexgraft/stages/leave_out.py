@@ -7,8 +7,7 @@ from lexgraft.data.scored import SCORED_SPLITS, scored_texts
 from lexgraft.data.sentence_search import SentenceSearch, sentences_in
 from lexgraft.data.sentences import read_texts, write_text
 from lexgraft.errors import UserError
-from lexgraft.spec.facts import read_facts
-from lexgraft.spec.work import Work
+from lexgraft.spec.work import Work, read_facts
 
 CAUSE = "sentences of the training text that stand in other dev or test data"
 

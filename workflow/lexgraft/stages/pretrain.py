@@ -14,6 +14,7 @@ from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.spec.names import per_language
 from lexgraft.spec.work import Work
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm import Source, train_language_model
@@ -57,7 +58,7 @@ def _sources(work: Work, settings: PretrainJob, encoder: Encoder) -> list[Source
     sources: list[Source] = []
     languages: list[str | None] = [*settings.languages] if settings.languages else [None]
     for index, language in enumerate(languages):
-        corpus = work.inputs[f"corpus{index}"]
+        corpus = work.inputs[per_language("corpus", index)]
         if index == 0 or settings.vocabulary == "disjoint":
             model = _new_model(encoder, Vocabulary.of_corpus(corpus))
         sources.append(Source(model, corpus, language))

@@ -8,6 +8,7 @@ from lexgraft.config.probe_jobs import ExportJob
 from lexgraft.probing.examples import Sentences, read_records
 from lexgraft.probing.features import word_features
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.names import task_role
 from lexgraft.spec.work import Work
 
 
@@ -23,7 +24,7 @@ def run(work: Work) -> None:
             "row": sentences.add(words),
         }
         for name in settings.tasks
-        for split, records in read_records(work.inputs[f"task:{name}"]).items()
+        for split, records in read_records(work.inputs[task_role(name)]).items()
         for number, record in enumerate(records)
         for words in (record["words"], record.get("other_words"))
         if words

@@ -13,6 +13,7 @@ from lexgraft.models.model import Model
 from lexgraft.probing.examples import read_records
 from lexgraft.probing.minimal_pairs import differing_token, log_likelihoods
 from lexgraft.probing.subject import load_subject
+from lexgraft.spec.names import task_role
 from lexgraft.spec.work import Work
 from lexgraft.training.device import Device
 
@@ -29,7 +30,7 @@ def run(work: Work) -> None:
     dropped: Counter[str] = Counter()
     scored = []
     for name in settings.tasks:
-        for split, pairs in read_records(work.inputs[f"task:{name}"]).items():
+        for split, pairs in read_records(work.inputs[task_role(name)]).items():
             if split == "train":
                 continue
             pairs = score_pairs(model, device, pairs, settings.scoring, dropped)
@@ -40,7 +41,7 @@ def run(work: Work) -> None:
             work.facts.setdefault("accuracy_by_kind", {}).setdefault(name, {})[split] = by_kind
             scored += [{"task": name, "split": split, **pair} for pair in pairs]
     pq.write_table(pa.Table.from_pylist(scored), work.output / "pairs.parquet")
-    work.facts.update(dropped=dict(dropped), precision="fp32")
+    work.facts.update({"dropped": dict(dropped), "precision": "fp32"})
 
 
 def score_pairs(

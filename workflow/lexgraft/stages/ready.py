@@ -1,11 +1,11 @@
 """Score a checkpoint that was fine-tuned elsewhere, with its own head and labels."""
 
-from lexgraft.config.untrained import ReadyJob
+from lexgraft.config.finetuning import ReadyJob
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
 from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.scoring import predictor, record_scores, scored_splits, warn
+from lexgraft.tasks.scoring import predictor, record_scores, scored_splits
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
 from lexgraft.training.device import Device
 
@@ -43,8 +43,7 @@ def _spelt_as_in_data(work: Work, task: Task, splits: list[Columns]) -> list[str
             f"{', '.join(task.labels[:30])}. Rename the task's labels with `label_map`."
         )
     if unused := sorted(set(labels) - gold):
-        warn(
-            work,
+        work.warn(
             f"The checkpoint also predicts {', '.join(unused[:10])}, which the data never has. "
             "Such predictions count as wrong.",
         )

@@ -4,7 +4,7 @@ from functools import cache
 
 from torch import Tensor
 
-from lexgraft.config.untrained import RetrievalJob
+from lexgraft.config.finetuning import RetrievalJob
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import load_lexicon, load_model
 from lexgraft.models.model import Model
@@ -19,7 +19,7 @@ def run(work: Work) -> None:
     device = Device.detect()
     own = load_model({"encoder": work.inputs["encoder"]})
     layer = _layer(work.settings(RetrievalJob).layer, own.encoder.body.depth)
-    work.facts.update(device=device.facts["device"], layer=layer)
+    work.facts.update({"device": device.facts["device"], "layer": layer})
 
     @cache
     def candidates(translations: tuple[str, ...]) -> Tensor:

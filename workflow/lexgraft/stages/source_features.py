@@ -13,6 +13,7 @@ from lexgraft.analysis.source_features import (
     pair_features,
     read_distances,
 )
+from lexgraft.config.jobs import Role
 from lexgraft.config.methods import FeaturesJob
 from lexgraft.data.sentences import read_sentences
 from lexgraft.data.token_ids import read_counts
@@ -21,6 +22,7 @@ from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
 
 MOST_WORDS = 50_000
+ROLES: list[Role] = ["text", "ids", "trees", "labels"]
 
 
 def run(work: Work) -> None:
@@ -49,9 +51,7 @@ def run(work: Work) -> None:
 
 
 def _profile(work: Work, index: int) -> Profile:
-    text, ids, trees, labels = (
-        work.inputs.get(numbered(role, index)) for role in ("text", "ids", "trees", "labels")
-    )
+    text, ids, trees, labels = (work.inputs.get(numbered(role, index)) for role in ROLES)
     assert text and ids
     sentences = (words for chunk in read_sentences(text, "train") for words in words_of(chunk))
     words = [word.lower() for word in islice(chain.from_iterable(sentences), MOST_WORDS)]

@@ -1,8 +1,7 @@
 """Put a new language's lexicon into a fine-tuned model, export it, and score it zero-shot."""
 
 from lexgraft.config.finetuning import ScoreJob
-from lexgraft.spec.facts import read_facts
-from lexgraft.spec.work import Work
+from lexgraft.spec.work import Work, read_facts
 from lexgraft.tasks.scoring import (
     baseline,
     predictor,

@@ -47,7 +47,7 @@ def run(work: Work) -> None:
 
 def _word_by_word(work: Work, settings: TranslateJob) -> WordByWord:
     assert settings.dictionary
-    pairs = read_dictionary(settings.dictionary, work.facts.setdefault("dropped", Counter()))
+    pairs = read_dictionary(settings.dictionary, work.dropped)
     counts: Counter[str] = Counter()
     if folder := work.inputs.get("text"):
         texts = islice(chain.from_iterable(read_sentences(folder, "train")), COUNTED_TEXTS)

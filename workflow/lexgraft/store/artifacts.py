@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.store.checksums import Checksums
 from lexgraft.store.integrity import is_intact, users_files
@@ -41,7 +42,7 @@ class Artifact:
     def checksum(self) -> str:
         return self.manifest["checksum"]
 
-    def was_made_from(self, inputs: dict[str, "Artifact"]) -> bool:
+    def was_made_from(self, inputs: dict[Role, "Artifact"]) -> bool:
         recorded = {role: entry["checksum"] for role, entry in self.manifest["upstream"].items()}
         return recorded == {role: artifact.checksum for role, artifact in inputs.items()}
 
@@ -82,7 +83,7 @@ class Store:
         manifest = read_manifest(folder)
         return Artifact(folder, manifest) if is_intact(folder, manifest, self._sha256) else None
 
-    def open_inputs(self, job_id: str, sources: dict[str, str]) -> dict[str, Artifact]:
+    def open_inputs(self, job_id: str, sources: dict[Role, str]) -> dict[Role, Artifact]:
         inputs = {}
         for role, source in sources.items():
             artifact = self.open(self.locate(source))
@@ -172,7 +173,7 @@ class Store:
             folder.rename(self.work_folder(digest) / f"{state}-{uuid.uuid4().hex}")
 
 
-def upstream_entries(inputs: dict[str, Artifact]) -> dict[str, dict[str, str]]:
+def upstream_entries(inputs: dict[Role, Artifact]) -> dict[Role, dict[str, str]]:
     """The manifest's `upstream`."""
     return {role: {"id": found.id, "checksum": found.checksum} for role, found in inputs.items()}
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from lexgraft.config.jobs import Role
+from lexgraft.spec.labels import Labels
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -22,7 +25,7 @@ class Job:
     digest: str
     settings: dict[str, Any]
     seed: int | None = None
-    inputs: dict[str, "Job"] = field(default_factory=dict)
+    inputs: dict[Role, "Job"] = field(default_factory=dict)
     cost: Cost = Cost()
     decisive: Any = None
     """The settings as they enter the hash."""
@@ -38,5 +41,4 @@ class Node:
     """A job as one study names it. Equal jobs under other names are other nodes."""
 
     job: Job
-    labels: dict[str, Any]
-    """Key columns of `metrics.parquet` for this job's rows, swept settings included."""
+    labels: Labels

@@ -2,9 +2,7 @@
 
 import glob
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +15,6 @@ from lexgraft.spec.names import near_match
 from lexgraft.store import hub
 from lexgraft.store.checksums import Checksums, model_files, read_memo
 from lexgraft.store.globs import glob_matches
-
-_CURRENT: ContextVar["Locator"] = ContextVar("locator")
-
-
-def current_locator() -> "Locator":
-    """The locator of the study being read; for settings made outside one, of the working folder."""
-    return _CURRENT.get(None) or Locator(Path(), None)
 
 
 class Locator:
@@ -41,14 +32,8 @@ class Locator:
         self.checksums = Checksums(self.store)
         self._answers: dict[tuple[Any, ...], Any] = {}
 
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        token = _CURRENT.set(self)
-        try:
-            yield
-        finally:
-            _CURRENT.reset(token)
-            self.checksums.save()
+    def close(self) -> None:
+        self.checksums.save()
 
     def files(self, source: Any) -> list[DataFile]:
         """The files that a path, glob, address or inline pin names."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.errors import UserError
-from lexgraft.spec.facts import MANIFEST
+from lexgraft.spec.work import MANIFEST
 from lexgraft.store.fingerprint import digest
 
 FORMAT = 1

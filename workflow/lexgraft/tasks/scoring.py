@@ -67,7 +67,7 @@ def predictor(work: Work, model: TaskModel, device: Device) -> Predictor:
         for cause, count in model.task.unread(model.model, data).items():
             if count:
                 work.facts.setdefault("unread", {}).setdefault(split, {})[cause] = count
-                warn(work, f"In {split}, {cause}: {count:,}.")
+                work.warn(f"In {split}, {cause}: {count:,}.")
         return model.predict(data, device)
 
     return predict
@@ -87,10 +87,6 @@ def baseline(task: Scored) -> Predictor:
     return lambda _split, data: task.baseline(data)
 
 
-def warn(work: Work, warning: str) -> None:
-    work.facts.setdefault("warnings", []).append(warning)
-
-
 def record_scores(
     work: Work,
     task: Scored,
@@ -104,7 +100,7 @@ def record_scores(
         for condition, predict in conditions.items():
             predicted = predict(split, data)
             if not (scores := task.score(data, predicted)):
-                warn(work, f"The {split} data has no labelled item, so it has no score.")
+                work.warn(f"The {split} data has no labelled item, so it has no score.")
                 break
             work.facts["metric"] = next(iter(scores))
             for metric, (value, count) in scores.items():

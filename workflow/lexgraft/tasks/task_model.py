@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from lexgraft.config.finetuning import TaskSpec
+from lexgraft.config.jobs import Role
 from lexgraft.models.checkpoint import (
     load_model,
     load_weights,
@@ -54,13 +55,13 @@ class TaskModel(nn.Module):
         self.head: Any = head or new_head(model.encoder.body, task.head_kind, task.outputs)
 
     @classmethod
-    def load(cls, inputs: Mapping[str, Path], head: int = 0, reader: int = 0) -> "TaskModel":
+    def load(cls, inputs: Mapping[Role, Path], head: int = 0, reader: int = 0) -> "TaskModel":
         """From a fine-tuned `encoder` folder, reading through `lexicon` if that is given.
 
         `head` and `reader` count the tasks and languages of a model that has several.
         """
         lexicon = part_folder(inputs["encoder"], "readers", reader)
-        own = {"lexicon": lexicon} if lexicon.is_dir() else {}
+        own: dict[Role, Path] = {"lexicon": lexicon} if lexicon.is_dir() else {}
         folder = part_folder(inputs["encoder"], "heads", head)
         loaded = cls(load_model({**own, **inputs}), read_task(folder))
         load_weights(loaded.head, folder, "head")

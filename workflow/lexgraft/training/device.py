@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
+from lexgraft.config.jobs import Facts
 from lexgraft.errors import UserError
 
 _CPU_PRODUCTS = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
@@ -56,7 +57,7 @@ class Device:
         return torch.bfloat16 if self.bf16 else torch.float32
 
     @property
-    def facts(self) -> dict[str, str]:
+    def facts(self) -> Facts:
         on_gpu = self.place.type == "cuda"
         name = torch.cuda.get_device_name(self.place) if on_gpu else "cpu"
         return {"device": name, "precision": self.precision}

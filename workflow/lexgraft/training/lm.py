@@ -14,8 +14,7 @@ from torch.nn import functional
 from lexgraft.config.training import LanguageModelling, Training
 from lexgraft.data.token_ids import read_counts
 from lexgraft.models.model import Model
-from lexgraft.spec.facts import read_facts
-from lexgraft.spec.work import Work
+from lexgraft.spec.work import Work, read_facts
 from lexgraft.training.batching import Batch, Examples, mixed, tempered
 from lexgraft.training.compiled import compiling_pays
 from lexgraft.training.cross_entropy import row_chunks, sampled_cross_entropy, summed_cross_entropy

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from lexgraft.config.files import File
+from lexgraft.config.files import Context, File
 from lexgraft.planning.plan import Plan
+from lexgraft.spec.labels import Labels
 from lexgraft.store.job import Cost
+from lexgraft.store.locating import Locator
 
 
 class Toy(BaseModel):
@@ -23,8 +25,8 @@ def plan_study(study):
             toy.get("stage", "pretrain"),
             "toy",
             name,
-            Toy(**{"key": name, **toy}),
-            labels={"encoder": name},
+            Toy.model_validate({"key": name, **toy}, context=Context(Locator(Path(), None))),
+            labels=Labels(encoder=name),
             inputs={source: jobs[source] for source in toy.get("inputs", [])},
             cost=Cost(**toy.get("cost", {})),
         ).job

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lexgraft.config import generators as schema
+from lexgraft.config.jobs import Role
 from lexgraft.data.generators import histograms, structures
 from lexgraft.data.generators.chunks import Chunk, numbered_words, stream
 from lexgraft.data.generators.distributions import Weighted, token_sampler
@@ -16,7 +17,7 @@ _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.
 
 
 class ArtificialLanguage:
-    def __init__(self, settings: schema.Artificial, inputs: dict[str, Path]) -> None:
+    def __init__(self, settings: schema.Artificial, inputs: dict[Role, Path]) -> None:
         self.settings = settings
         histogram = histograms.sentence_lengths(settings, inputs)
         self.lengths, self.step = Weighted(histogram), _sentences_at_once(histogram)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from lexgraft.config.generators import Distributed
+from lexgraft.config.jobs import Role
 from lexgraft.data.generators.chunks import stream
 from lexgraft.data.special_tokens import FIRST_WORD_ID
 from lexgraft.data.token_ids import read_counts
@@ -41,7 +42,7 @@ class Weighted:
         return drawn
 
 
-def token_sampler(settings: Distributed, types: int, inputs: dict[str, Path]) -> Draw:
+def token_sampler(settings: Distributed, types: int, inputs: dict[Role, Path]) -> Draw:
     match token_distribution(settings):
         case "uniform":
             return lambda rng, counts: rng.integers(types, size=counts.sum())

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 from lexgraft.config.files import DataFile
 from lexgraft.config.generators import Artificial, LengthRange
+from lexgraft.config.jobs import Role
 from lexgraft.data.generators.chunks import stream
 from lexgraft.data.generators.structures import dyck
 from lexgraft.data.readers.conllu import read_conllu
@@ -26,7 +27,7 @@ WIKIPEDIA = np.array([
 # fmt: on
 
 
-def sentence_lengths(settings: Artificial, inputs: dict[str, Path]) -> np.ndarray:
+def sentence_lengths(settings: Artificial, inputs: dict[Role, Path]) -> np.ndarray:
     match settings.lengths:
         case int(length):
             return np.bincount([length])

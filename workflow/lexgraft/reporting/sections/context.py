@@ -26,7 +26,7 @@ def context_blocks(results: Results, rankings: list[Ranking]) -> list[Block]:
         and (number.metric, number.split, number.step) == ("accuracy", "test", None)
         and number.system.condition == "model"
     ]
-    probes = group(numbers, lambda n: (n.system.get("probe"), n.run.inherited("objective")))
+    probes = group(numbers, lambda n: (n.system.get("probe"), n.run.objective))
     blocks: list[Block] = []
     for (probe, objective), same in probes.items():
         title = f"{probe}, {objective} encoders" if objective else probe
@@ -74,7 +74,7 @@ def _points(systems: dict[System, list[Number]], ranking: Ranking) -> Iterator[t
         number
         for standing in ranking.standings
         for number in standing.numbers
-        if not number.run.labels.get("trains_encoder")
+        if not number.run.labels.trains_encoder
     ]
     lexicons: dict[System, Points] = {}
     for system, same in by_system(frozen).items():

@@ -14,7 +14,7 @@ MOST_MAPS = 12
 
 
 def gap_blocks(results: Results) -> list[Block]:
-    numbers = [number for number in results.numbers if "compared_with" in number.run.labels]
+    numbers = [number for number in results.numbers if number.run.labels.compared_with]
     if not numbers:
         return []
     places = group(numbers, lambda n: (n.run.system, n.task, n.language, n.layer))
@@ -33,7 +33,7 @@ def _row(numbers: list[Number]) -> dict[str, Any]:
     cells = group(numbers, lambda number: (number.metric, number.system.condition))
     return {
         "Model": first.run.system.name,
-        "Languages": f"{first.language} and {first.run.labels['compared_with']}",
+        "Languages": f"{first.language} and {first.run.labels.compared_with}",
         "Layer": first.layer,
     } | {
         f"{name} {time}": mean(cells[metric, condition])
@@ -59,4 +59,4 @@ def _map(run: Run) -> Figure:
         f"{run.system.name}, on its first seed: each sentence's mean state in the last layer. "
         "Each panel has its own principal components, in units of its whole spread."
     )
-    return render(left, f"gap-{run.system.name}-{run.labels['task']}", caption)
+    return render(left, f"gap-{run.system.name}-{run.labels.task}", caption)

@@ -4,7 +4,7 @@ from typing import Any
 
 from lexgraft.reporting.blocks import Block, Table, Text
 from lexgraft.reporting.files import unique_names
-from lexgraft.reporting.metrics import is_swept, setting_text
+from lexgraft.reporting.metrics import setting_text
 from lexgraft.reporting.results import Results, Run, group, mean
 from lexgraft.reporting.sections.data import MOST_OPEN_ROWS
 
@@ -22,8 +22,9 @@ def model_links(results: Results) -> dict[str, Run]:
     for name, same in group(exports, _link_name).items():
         for run in same:
             # One model is exported for each of its tasks, and each language with own weights.
-            keys = [k for k in ("task", "language") if len({r.labels.get(k) for r in same}) > 1]
-            names[run] = "--".join([name, *(run.labels[key] for key in keys)])
+            task = [run.labels.task] * (len({one.labels.task for one in same}) > 1)
+            language = [run.labels.language] * (len({one.labels.language for one in same}) > 1)
+            names[run] = "--".join([name, *task, *language])
     return {
         f"models/{name}": run for name, run in zip(unique_names(names.values()), names, strict=True)
     }
@@ -43,10 +44,10 @@ def model_blocks(results: Results) -> list[Block]:
 
 def _link_name(run: Run) -> str:
     parts = [
-        f"{label}={setting_text(value)}" if is_swept(label) else value
+        f"{label}={setting_text(value)}" if label in run.labels.swept else value
         for label, value in run.system.parts
     ]
-    seed, repeat = run.labels.get("seed"), run.labels.get("repeat")
+    seed, repeat = run.labels.seed, run.labels.repeat
     parts += [f"seed{seed}"] if seed is not None else []
     return "--".join([*parts, f"repeat{repeat}"] if repeat else parts)
 
@@ -57,7 +58,7 @@ def _row(results: Results, link: str, run: Run) -> dict[str, Any]:
     notes += ["graft failed"] if mean(checks.get("graft_failed", [])) > 0 else []
     return {
         "Folder": link,
-        "Language": run.labels.get("language"),
+        "Language": run.labels.language,
         "Graft agreement": mean(checks.get("graft_agreement", [])),
         "Notes": "; ".join(notes),
     }

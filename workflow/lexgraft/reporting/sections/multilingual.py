@@ -53,8 +53,8 @@ def _growth(task: str, scores: list[Score]) -> list[Figure]:
     joint = []
     for ranking, one in scores:
         labels = one.numbers[0].run.labels
-        languages = set(labels.get("trained_on", []))
-        if ranking.scale.language in languages and languages == set(labels.get("l1", [])):
+        languages = set(labels.trained_on)
+        if ranking.scale.language in languages and languages == set(labels.l1):
             joint += [(len(languages), ranking, one)] * (ranking.scale.supervision == "supervised")
     sizes = {(size, one.system) for size, _, one in joint}
     if len(sizes) < 2 or len(sizes) > len(dict(sizes)):

@@ -35,7 +35,7 @@ def savings_blocks(results: Results) -> list[Block]:
         and math.isfinite(number.value)
     ]
     blocks: list[Block] = []
-    tests = group(losses, lambda n: (n.language, n.test_set, n.run.inherited("objective")))
+    tests = group(losses, lambda n: (n.language, n.test_set, n.run.objective))
     for (language, *_), same in tests.items():
         if rows := sorted(_rows(same), key=lambda row: -row["Share saved"]):
             blocks.append(Heading(f"Tokens saved on {language}", _finding(rows)))

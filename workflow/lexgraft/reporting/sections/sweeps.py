@@ -7,7 +7,6 @@ from typing import Any
 from lexgraft.reporting.blocks import Block, Figure
 from lexgraft.reporting.canvas import render
 from lexgraft.reporting.curves import BANDS, curve
-from lexgraft.reporting.metrics import is_swept
 from lexgraft.reporting.plots import plot_curves, tick_values
 from lexgraft.reporting.rankings import Scale, main_scores, scale_of
 from lexgraft.reporting.results import MODEL_CONDITIONS, Number, Results, by_system, group
@@ -50,8 +49,7 @@ def _at_steps(numbers: list[Number]) -> list[Number]:
 
 
 def _sweeps(scale: Scale, numbers: list[Number]) -> Iterator[Figure]:
-    labels = {label: None for system in by_system(numbers) for label, _ in system.parts}
-    for label in filter(is_swept, labels):
+    for label in {label: None for system in by_system(numbers) for label in system.swept}:
         swept = [number for number in numbers if _has_a_place(label, number.system.get(label))]
         values = list(dict.fromkeys(number.system.get(label) for number in swept))
         if len(values) > 1:

@@ -58,7 +58,7 @@ def _figure_key(number: Number) -> tuple[Any, ...]:
     """Fifty first languages would be fifty figures, so pretraining has one per objective."""
     run = number.run
     data = None if run.stage == "pretrain" else number.test_set
-    objective = None if run.stage == "finetune" else run.inherited("objective")
+    objective = None if run.stage == "finetune" else run.objective
     return run.stage, number.split, number.metric, objective, data
 
 
