@@ -92,5 +92,5 @@ def test_the_default_tagging_metric():
         return tagging_metric(metric, positive_label, labels)
 
     assert metric(["O", "B-PER", "I-PER"]) == "span_f1"
-    assert metric(["O", "NOUN"]) == metric(["O", "B-PER"], metric="accuracy") == "accuracy"
+    assert metric(["O", "N", "V"]) == metric(["O", "B-PER"], metric="accuracy") == "accuracy"
     assert metric(["c", "i"], positive_label="i") == "label_f1"

@@ -256,3 +256,15 @@ def test_offsets_that_count_bytes_are_refused(stages):
 def test_decomposed_accents_give_the_same_rows(stages):
     rows = stages.test_rows("classification", "a.csv", "text,label\nnin\u0303o,si\u0301\nniño,sí")
     assert rows == [{"text": "niño", "text_pair": None, "label": "sí"}] * 2
+
+
+def test_a_blank_line_keeps_its_place_in_line_aligned_files(stages):
+    def read(own, other):
+        others = {"yy": {"test": stages.write("b.txt", other)}}
+        return stages.task("retrieval", {"test": stages.write("a.txt", own)}, others=others)
+
+    artifact = read("a\n\nc\nd\n", "A\nB\nC\n\n")
+    assert artifact.column("test") == ["a", "c"]
+    assert sum(artifact.facts["dropped"].values()) == 2
+    with pytest.raises(UserError, match="same number of rows"):
+        read("a\n\nc\nd\n", "A\nB\nC\n")

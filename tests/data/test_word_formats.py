@@ -196,3 +196,33 @@ def test_a_tag_that_train_lacks_stays_gold_and_is_reported(stages):
     other = stages.task("tagging", {"test": stages.write("b.conll", "x det\ny ADP")}, english)
     assert other.column("test", "labels") == [["DET", "ADP"]]
     assert other.facts["warnings"][-1].endswith("ADP.")
+
+
+def test_a_comment_with_as_many_cells_as_a_row_is_no_word(stages):
+    content = "# id 7\tdomain=de\nJa _ _ O\n\n# id 8\tdomain=de\n# _ _ B-X\nda _ _ O\n"
+    rows = stages.test_rows("tagging", "a.conll", content, columns={"words": 1, "label": 4})
+    assert [row["words"] for row in rows] == [["Ja"], ["#", "da"]]
+
+
+def test_a_prefix_goes_only_if_every_word_has_it(stages):
+    def words(content):
+        return stages.test_rows("tagging", "a.conll", content)[0]["words"]
+
+    assert words("zh-yue:9:30\tO\nzh-yue::\tO\n") == ["9:30", ":"]
+    assert words("re:post\tO\nnow\tO\n") == ["re:post", "now"]
+
+
+@pytest.mark.parametrize("mark", [" =", ":"])
+@pytest.mark.parametrize(
+    "columns", [{"label": "intent"}, {"text": 2, "label": "intent"}, {"text": 2, "label": 3}]
+)
+def test_a_column_file_classifies_its_sentences(stages, mark, columns):
+    expected = [("Wake me", "alarm"), ("Any rain", "weather")]
+    content = "".join(
+        f"# text{mark} {text}\n# intent{mark} {label}\n"
+        + "".join(f"{n}\t{word}\t{label}\tO\n" for n, word in enumerate(text.split(), 1))
+        + "\n"
+        for text, label in expected
+    )
+    rows = stages.test_rows("classification", "a.conll", content, columns=columns)
+    assert [(row["text"], row["label"]) for row in rows] == expected

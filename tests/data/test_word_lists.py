@@ -24,7 +24,7 @@ LINES = "".join(f"{word}\t{other}\n" for word, other in PAIRS)
 )
 def test_a_word_list_as_people_save_it(stages, content, above):
     dropped = Counter()
-    assert read_dictionary(stages.file("a.txt", content), dropped) == PAIRS
+    assert read_dictionary(stages.file("a.txt", content), dropped) == dict.fromkeys(PAIRS, 1)
     assert dropped.total() == above
 
 
@@ -34,6 +34,9 @@ def test_a_word_list_as_people_save_it(stages, content, above):
         ("cat gato\nice cream helado", r"a\.txt:2: .* found 3"),
         ("1\tcat\tgato\n", r"a\.txt:1: .* found 3"),
         (LINES + "dog\t\n", r"a\.txt:5: .* found 1"),
+        ("cat\tgato\t3\ndog\tperro\n", r"a\.txt:2: .* a weight"),
+        ("cat\tgato\t3\ndog\tperro\t-1.5\n", r"a\.txt:2: .* a weight"),
+        ("cat\tgato\tnoun\n", r"a\.txt:1: .* found 3"),
         ("source\ttarget\n", "empty"),
         ("", "empty"),
     ],
@@ -41,3 +44,11 @@ def test_a_word_list_as_people_save_it(stages, content, above):
 def test_an_unclear_word_list_is_refused(stages, content, message):
     with pytest.raises(UserError, match=message):
         read_dictionary(stages.file("a.txt", content), Counter())
+
+
+@pytest.mark.parametrize("header", ["", "wort\tpalabra\tcount\n"])
+@pytest.mark.parametrize("mark", ["\t", ",", " "])
+def test_a_third_column_weighs_the_pairs(stages, header, mark):
+    content = header + "cat\tgato\t12\ncat\tjack\t5e-1\ncat\tgato\t3\ndog\tgato\t0\n"
+    listed = read_dictionary(stages.file("a.txt", content.replace("\t", mark)), Counter())
+    assert listed == {("cat", "gato"): 15, ("cat", "jack"): 0.5}

@@ -44,6 +44,8 @@ def test_a_translated_tree_keeps_its_arcs(lab):
 
 def test_the_commonest_translation_of_one_word_is_chosen():
     pairs = [("dog", "clébard"), ("dog", "chien de poche"), ("dog", "chien"), ("US", "USA")]
+    pairs = dict.fromkeys(pairs, 1)
+    assert WordByWord(pairs | {("dog", "toutou"): 2}, Counter(chien=5))("dog") == "toutou"
     translate = WordByWord(pairs, Counter({"chien": 5, "chien de poche": 9}))
     assert list(map(translate, ["dog", "Dog", "US", "us"])) == ["chien", "Chien", "USA", "us"]
     assert WordByWord(pairs, Counter())("dog") == "clébard"

@@ -62,7 +62,9 @@ def test_long_cognates_are_alike_and_short_lookalikes_are_not():
 def test_a_listed_token_gets_its_translations_the_commoner_counting_more():
     new, old = wordpiece("casa Casa perro gato ##s"), wordpiece("house home Home dog ##gy")
     listed = [("house", "casa"), ("home", "casa"), ("doggy", "perro"), ("cat", "gato")]
-    rows = translations([*listed, ("dog", "perros")], new, old, (6, 6)).toarray()
+    weighted = translations({("house", "casa"): 1, ("home", "casa"): 3}, new, old, (6, 6))
+    assert weighted.toarray()[1] == pytest.approx([0, 0.25, 0.75, 0, 0, 0])
+    rows = translations(dict.fromkeys([*listed, ("dog", "perros")], 1), new, old, (6, 6)).toarray()
     assert rows[1] == pytest.approx([0, 0.6, 0.4, 0, 0, 0])
     assert list(rows[2]) == pytest.approx([0, 0, 0, 1, 0, 0])
     assert list(rows[3].nonzero()[0]) == [4, 5]

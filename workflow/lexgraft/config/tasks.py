@@ -16,8 +16,8 @@ class TaggingTask(LabelledTask):
     type: Literal["tagging"]
     """A label for each word."""
     metric: Literal["accuracy", "span_f1", "label_f1"] | None = None
-    """By default `label_f1` if `positive_label` is given, `span_f1` if every label is an IOB
-    tag such as `O` and `B-PER`, and otherwise `accuracy`."""
+    """By default `label_f1` if `positive_label` is given, `span_f1` if the labels are span tags
+    of any [scheme](input.md#span-tags), and otherwise `accuracy`."""
     positive_label: Label | None = None
     """The label whose F1 is reported, such as the one that marks an error."""
 

@@ -1,7 +1,7 @@
 """Translates a task's inputs, word by word or with a model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lexgraft.data.tokenizers import PLAIN_WORDS, word_splitter
@@ -18,15 +18,15 @@ def words_of(texts: Iterable[str]) -> list[list[str]]:
 class WordByWord:
     """One word for each word, so that labels and trees stay valid."""
 
-    def __init__(self, pairs: Iterable[tuple[str, str]], counts: Counter[str]) -> None:
+    def __init__(self, pairs: Mapping[tuple[str, str], float], counts: Counter[str]) -> None:
         """`counts` are of lower-cased words in the language that is translated into."""
         choices = defaultdict(list)
         for word, translation in pairs:
             if " " not in translation:
                 choices[word].append(translation)
-        # Word lists come in no useful order. Without counts, the first one listed wins.
+        # Word lists come in no useful order. Without weights or counts, the first one listed wins.
         self.table = {
-            word: max(own, key=lambda choice: counts[choice.lower()])
+            word: max(own, key=lambda choice: (pairs[word, choice], counts[choice.lower()]))
             for word, own in choices.items()
         }
         self.words = self.listed = 0

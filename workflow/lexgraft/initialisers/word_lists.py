@@ -1,6 +1,6 @@
 """Finds the entries of a bilingual word list among tokens, and among words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -11,26 +11,34 @@ from lexgraft.initialisers.mixtures import Mixture, Shape, mixture
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_pieces
 
-WordList = Sequence[tuple[str, str]]
-"""A word of the old language, and its translation into the new."""
+WordList = Mapping[tuple[str, str], float]
+"""The weight of each pair of a word of the old language and its translation into the new."""
 # A translation of several tokens is only used where a word has none of one token.
 SPLIT_WEIGHT = 1e-4
 
 
 def translations(listed: WordList, new: Vocabulary, old: Vocabulary, shape: Shape) -> Mixture:
     """For each token that is a listed word, its translations, the commoner ones counting more."""
-    forms = [(word, form) for word, other in listed for form in {other, other.capitalize()}]
-    ours = word_pieces(new, (form for _, form in forms))
-    forms = [(word, form) for word, form in forms if _is_one_token(ours[form], new)]
     spelt = {other for _, other in listed}
-    forms = [(word if form in spelt else word.capitalize(), form) for word, form in forms]
-    theirs = word_pieces(old, (word for word, _ in forms))
-    readable = (pair for pair in forms if old.special_ids["unk"] not in theirs[pair[0]])
-    pairs = sorted({(ours[form][0], *theirs[word]) for word, form in readable})
-    rows = [(token, piece, len(pieces)) for token, *pieces in pairs for piece in pieces]
-    tokens, pieces, lengths = np.array(rows, int).reshape(-1, 3).T
-    # Tokenizers number their tokens roughly by frequency.
-    weights = np.where(lengths > 1, SPLIT_WEIGHT / lengths, 1) / (1 + pieces)
+    forms = [
+        (word if form in spelt else word.capitalize(), form, weight)
+        for (word, other), weight in listed.items()
+        for form in {other, other.capitalize()}
+    ]
+    ours = word_pieces(new, (form for _, form, _ in forms))
+    forms = [(word, form, weight) for word, form, weight in forms if _is_one_token(ours[form], new)]
+    theirs = word_pieces(old, (word for word, _, _ in forms))
+    pairs: dict[tuple[int, ...], float] = {}
+    for word, form, weight in forms:
+        if old.special_ids["unk"] not in theirs[word]:
+            pair = ours[form][0], *theirs[word]
+            pairs[pair] = max(weight, pairs.get(pair, 0))
+    rows = [(ids[0], piece, len(ids) - 1, pairs[ids]) for ids in sorted(pairs) for piece in ids[1:]]
+    *numbers, given = np.array(rows).reshape(-1, 4).T
+    tokens, pieces, lengths = np.array(numbers, int)
+    # Without weights, frequency decides, and tokenizers number their tokens roughly by it.
+    prior = given if len(set(listed.values())) > 1 else 1 / (1 + pieces)
+    weights = np.where(lengths > 1, SPLIT_WEIGHT / lengths, 1) * prior
     return mixture(tokens, pieces, weights, shape)
 
 
@@ -47,7 +55,7 @@ def numbered_pairs(listed: WordList, new: Sequence[str], old: Sequence[str]) -> 
 
 
 def turned_round(listed: WordList) -> WordList:
-    return [(other, word) for word, other in listed]
+    return {(other, word): weight for (word, other), weight in listed.items()}
 
 
 def check_use(file: DataFile, used: int, used_if_turned: int) -> None:

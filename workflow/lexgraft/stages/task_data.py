@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 
 from lexgraft.config.tasks import Task
 from lexgraft.data.tasks import labels as task_labels
+from lexgraft.data.tasks.label_checks import check_single_classes, check_tags
 from lexgraft.data.tasks.reading import (
     LABEL_COLUMNS,
     SCHEMAS,
@@ -24,11 +25,15 @@ def run(work: Work) -> None:
     notes = Notes()
     read = read_parallel if task.type == "retrieval" else read_examples
     splits = read_splits(task, lambda part, layout: read(task, part, layout, notes))
+    if task.type == "classification" and not task.labels:
+        check_single_classes(splits, notes)
     if column := LABEL_COLUMNS.get(task.type):
         folder = work.inputs.get("reference")
         reference = task_labels.read_reference(folder, column) if folder else []
         task_labels.settle_labels(task, splits, column, label_case(task), reference, notes)
         task_labels.report_unknown(task, splits, column, reference, notes)
+        if task.type == "tagging" and task.metric != "accuracy" and task.positive_label is None:
+            check_tags(splits, task.metric, reference, notes)
     if task.type == "classification":
         check_pairs(splits, work.inputs.get("reference"))
         if "train" in splits and not task.labels and "reference" not in work.inputs:

@@ -52,7 +52,9 @@ def _word_by_word(work: Work, settings: TranslateJob) -> WordByWord:
     if folder := work.inputs.get("text"):
         texts = islice(chain.from_iterable(read_sentences(folder, "train")), COUNTED_TEXTS)
         counts.update(chain.from_iterable(words_of(text.lower() for text in texts)))
-    return WordByWord([(b, a) for a, b in pairs] if settings.backwards else pairs, counts)
+    if settings.backwards:
+        pairs = {(b, a): weight for (a, b), weight in pairs.items()}
+    return WordByWord(pairs, counts)
 
 
 def _translated(texts: list[str], settings: TranslateJob, by_word: WordByWord | None) -> list[str]:

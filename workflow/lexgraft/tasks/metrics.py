@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-# IOB, IOBES and BILOU. A bare `PER` is read as `I-PER`.
-MARKS = frozenset("OBIESLU")
+from lexgraft.spec.tagging import parse_tag
 
 
 def accuracy(gold: Sequence[object], predicted: Sequence[object]) -> float:
@@ -26,10 +25,8 @@ def spans(tags: Sequence[str]) -> list[tuple[str, int, int]]:
     found: list[tuple[str, int, int]] = []
     open_kind = None
     for index, tag in enumerate(tags):
-        mark, _, kind = tag.partition("-")
-        if mark not in MARKS:
-            mark, kind = "I", tag
-        if mark in ("I", "E", "L") and kind == open_kind:
+        mark, kind = parse_tag(tag)
+        if mark in ("I", "E") and kind == open_kind:
             found[-1] = (kind, found[-1][1], index + 1)
         elif mark != "O":
             found.append((kind, index, index + 1))

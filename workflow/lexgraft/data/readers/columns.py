@@ -1,8 +1,9 @@
 """CoNLL columns: a word on each line, and a blank line after each sentence."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, islice, tee
+from itertools import groupby, islice, takewhile, tee
 
 from lexgraft.config.files import DataFile
 from lexgraft.config.layout import RowLayout
@@ -21,6 +22,10 @@ from lexgraft.data.readers.tables import (
 from lexgraft.errors import UserError
 
 NEW_DOCUMENT = "-DOCSTART-"
+COMMENT_KEY = re.compile(r"#\s*([^\W\d][\w.:-]*?):?(?=[\s=]|$)")
+WITH_COLON = re.compile(r"^(#\s*[\w.-]+): ")
+STATED_KEY = re.compile(r"^# +([\w.:-]+?)(?: =|:) ")
+SAMPLED_LINES = 2_000
 WORDS = ["words", "tokens", "word", "token", "form"]
 
 
@@ -28,8 +33,14 @@ def read_columns(
     file: DataFile, layout: RowLayout, wanted: Wanted, dropped: Counter[str]
 ) -> Iterator[Record]:
     """A field holds a column's cells, or the sentence's comment of that name."""
-    rows, names = open_columns(file, layout, wanted, dropped)
-    positions = wanted.locate(names)
+    keys = usual_comments(file)
+    named = {role: at for role, at in wanted.columns.items() if isinstance(at[0], str)}
+    # Words and their tags stand in columns, whatever the comments are called.
+    commented = {} if "words" in wanted.columns else Wanted(named).locate(keys)
+    others = {role: at for role, at in wanted.columns.items() if role not in commented}
+    in_columns = Wanted(others, wanted.optional)
+    rows, names = open_columns(file, layout, in_columns, dropped)
+    positions = in_columns.locate(names)
     documents = Documents()
     comments: list[str] = []
     for filled, block in groupby(rows, key=lambda row: is_filled(row[1])):
@@ -38,8 +49,8 @@ def read_columns(
         for number, cells in block if filled else ():
             if cells[0].strip() == NEW_DOCUMENT:
                 comments.append("# newdoc")
-            elif not words and is_comment(cells, len(names)):
-                comments.append(" ".join(cells))
+            elif not words and is_comment(cells, len(names), keys):
+                comments.append(WITH_COLON.sub(r"\1 = ", " ".join(cells)))
             elif not fits(cells, len(names)):
                 raise UserError(f"{file.path}:{number}: {len(cells)} columns, not {len(names)}")
             else:
@@ -101,9 +112,34 @@ def seems_a_header(first: list[str], *others: list[str]) -> bool:
     return any(name_key(cell) in WORDS for cell in first) and not any(repeats)
 
 
-def is_comment(cells: list[str], width: int) -> bool:
+def usual_comments(file: DataFile) -> list[str]:
+    """The keys of the comments that open most sentences, such as `id` in `# id 7`."""
+    lines = (line.strip() for _, line in islice(read_lines(file), SAMPLED_LINES))
+    blocks = [[*block] for filled, block in groupby(lines, bool) if filled]
+    keys: Counter[str] = Counter()
+    for block in blocks:
+        opening = takewhile(lambda line: line.startswith("#"), block)
+        keys.update({match[1] for line in opening if (match := COMMENT_KEY.match(line))})
+    # In `# O`, what follows the mark is the tag of a word.
+    cells = {
+        cell for block in blocks for line in block if line[0] != "#" for cell in line.split()[1:]
+    }
+    stated = {key for block in blocks for line in block for key in STATED_KEY.findall(line)}
+    return [
+        key
+        for key, count in keys.items()
+        if key in stated or (count > max(1, len(blocks) / 2) and key not in cells)
+    ]
+
+
+def is_comment(cells: list[str], width: int, keys: list[str]) -> bool:
     """`#` is also a word, and so is a hashtag: those fill the columns like any other."""
     if not cells[0].startswith("#"):
         return False
-    spaced = " " in cells[0].strip()
-    return spaced or not fits(cells, width) or (cells[0] == "#" and "=" in cells[2:3])
+    key = COMMENT_KEY.match(" ".join(cells))
+    return (
+        " " in cells[0].strip()
+        or not fits(cells, width)
+        or bool(key and key[1] in keys)
+        or (cells[0] == "#" and "=" in cells[2:3])
+    )

@@ -110,7 +110,10 @@ def add_row(sentence: Sentence, line: str) -> str | None:
     """Returns what is wrong with the line, if anything."""
     cells = line.split("\t")
     if len(cells) < len(COLUMNS):
-        return f"CoNLL-U has 10 columns separated by tabs, and this line has {len(cells)}"
+        return (
+            f"CoNLL-U has 10 columns separated by tabs, and this line has {len(cells)}. "
+            "For other columns, set `format: columns`."
+        )
     if " " in line:
         cells = [cell.strip(" ") or cell for cell in cells]
     if cells[0] == str(len(sentence.rows) + 1):

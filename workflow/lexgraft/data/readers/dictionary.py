@@ -1,5 +1,6 @@
 """Bilingual word lists."""
 
+import re
 from collections import Counter
 
 from lexgraft.config.files import DataFile
@@ -10,26 +11,41 @@ from lexgraft.errors import UserError
 # A header looks like any pair, so it is known by these. Another one is a pair that does no harm.
 FIRST_TITLES = {"word", "headword", "source", "src", "l1", "english", "eng", "en"}
 SECOND_TITLES = {"translation", "target", "tgt", "trg", "l2", "english"}
+WEIGHT = re.compile(r"(\d+\.?\d*|\.\d+)([eE](-\d+|\+?\d\d?))?")
 
 
-def read_dictionary(file: DataFile, dropped: Counter[str]) -> list[tuple[str, str]]:
-    """One pair a line, as a table of two columns, or with a space when neither side has one."""
+def read_dictionary(file: DataFile, dropped: Counter[str]) -> dict[tuple[str, str], float]:
+    """Each distinct pair with the sum of its counts or weights, or 1 if the list gives none."""
     rows = read_rows(file, usual_delimiter(file), quoting=None)
     filled = [(number, [*map(squeeze, cells)]) for number, cells in rows if "".join(cells).strip()]
     start = _start(filled)
     dropped["title and header lines"] += start
-    pairs = []
+    weighted = start < len(filled) and _has_weight(_sides(filled[start][1]))
+    weights: dict[tuple[str, str], float] = {}
     for number, cells in filled[start:]:
         sides = _sides(cells)
-        if len(sides) != 2:
-            raise UserError(
-                f"{file.path}:{number}: expected two columns, a word and its translation, and "
-                f"found {len(sides)}"
+        if not (_has_weight(sides) if weighted else len(sides) == 2):
+            expected = (
+                "a word, its translation and a weight such as 12 or 0.5"
+                if weighted
+                else "two columns, a word and its translation, or a weight after them on every line"
             )
-        pairs.append((sides[0], sides[1]))
-    if not pairs:
+            raise UserError(
+                f"{file.path}:{number}: expected {expected}, and found {len(sides)}: "
+                f"{str(sides)[1:-1]:.80}"
+            )
+        pair = sides[0], sides[1]
+        if weighted and not float(sides[2]):
+            dropped["pairs of weight 0"] += 1
+        else:
+            weights[pair] = weights.get(pair, 0) + float(sides[2]) if weighted else 1.0
+    if not weights:
         raise UserError(f"{file.path}: the word list is empty")
-    return pairs
+    return weights
+
+
+def _has_weight(sides: list[str]) -> bool:
+    return len(sides) == 3 and bool(WEIGHT.fullmatch(sides[2]))
 
 
 def _sides(cells: list[str]) -> list[str]:
@@ -41,6 +57,9 @@ def _start(rows: list[Row]) -> int:
     top = [cells for _, cells in rows[:HEADER_WITHIN]]
     tabled = next((at for at, cells in enumerate(top) if sum(map(bool, cells)) > 1), 0)
     names = [*map(name_key, _sides(top[tabled]))] if top else []
-    if len(names) == 2 and (names[0] in FIRST_TITLES or names[1] in SECOND_TITLES):
+    titled = len(names) > 1 and (names[0] in FIRST_TITLES or names[1] in SECOND_TITLES)
+    # The title of the weights is no number.
+    over_weights = len(names) == 3 and any(_has_weight(_sides(row)) for row in top[tabled + 1 :])
+    if (titled and len(names) == 2) or (over_weights and names[2].isalpha()):
         return tabled + 1
     return next((at for at in range(tabled) if len(_sides(top[at])) == 2), tabled)

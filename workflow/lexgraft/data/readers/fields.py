@@ -29,8 +29,12 @@ class Record:
 
     def cell(self, role: str) -> str:
         value = self.values.get(role)
+        # A column file may repeat its sentence's label beside every word.
+        if isinstance(value, list) and all(item == value[0] for item in value):
+            value = value[0] if value else None
         if isinstance(value, list | dict):
-            raise UserError(f"{self.place}: `{role}` should be one value, not a list")
+            hint = ". Multi-label classification is not supported." * (role == "label")
+            raise UserError(f"{self.place}: `{role}` should be one value, not a list{hint}")
         return "" if value is None else str(spell(value))
 
     def text(self, role: str) -> str:

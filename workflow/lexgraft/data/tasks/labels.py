@@ -14,7 +14,7 @@ from lexgraft.data.readers.fields import squeeze
 from lexgraft.data.tasks.splits import Example, Notes
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import own_splits, parts_of
-from lexgraft.spec.tagging import SPAN_TAG
+from lexgraft.spec.tagging import MARK_FIRST, is_marked, marks_spans, parse_tag
 
 # Spreadsheets and pandas write the class 1 as 1.0 once its column has a gap.
 WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
@@ -91,7 +91,8 @@ def one_spelling(
 def plainly_one(*spellings: str) -> bool:
     """`NOUN` and `Noun` are one tag, but some tagsets set `PD` apart from `Pd`."""
     return all(
-        SPAN_TAG.fullmatch(label.upper())
+        label.upper() == "O"
+        or (len(label) > 2 and is_marked(label))
         or (len(label) > 2 and label in (label.lower(), label.upper(), label.capitalize()))
         for label in spellings
     )
@@ -115,12 +116,9 @@ def settle_labels(
     if not counts:
         raise UserError(f"{examples[0].place}: no word in this data has a label")
     spelling = one_spelling(counts, task.labels or reference, case, examples, column)
-    if (
-        column == "labels"
-        and not task.labels
-        and all(SPAN_TAG.fullmatch(n.upper()) for n in counts)
-    ):
-        # Spans are found by a capital B, I, E, S or O.
+    prefixed = all(name.upper() == "O" or MARK_FIRST.fullmatch(name) for name in counts)
+    if column == "labels" and not task.labels and prefixed:
+        # Other tools find spans by a capital mark.
         spelling = {old: new and new[0].upper() + new[1:] for old, new in spelling.items()}
     respell(examples, column, spelling)
     if changed := [f"{old!r} as {new!r}" for old, new in spelling.items() if old != new]:
@@ -145,6 +143,10 @@ def report_unknown(
         task.labels or (reference if column == "label" and reference else [*reference, *own])
     )
     unknown = {name: n for name, n in count_labels(examples, column).items() if name not in known}
+    if column == "labels" and not task.labels and known and marks_spans(known):
+        # Spans are compared whatever scheme each side is written in.
+        kinds = {parse_tag(name)[1] for name in known}
+        unknown = {name: n for name, n in unknown.items() if parse_tag(name)[1] not in kinds}
     if not known or not unknown:
         return
     if task.labels or column == "label":

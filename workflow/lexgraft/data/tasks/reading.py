@@ -1,5 +1,6 @@
 """Read a part of a task's data into examples, for each type of task."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -15,7 +16,7 @@ from lexgraft.data.tasks import examples as task_examples
 from lexgraft.data.tasks import labels as task_labels
 from lexgraft.data.tasks.answers import MISPLACED, qa_row
 from lexgraft.data.tasks.layout import layout_in_force
-from lexgraft.data.tasks.records import Fields, align, format_of, read_part
+from lexgraft.data.tasks.records import Fields, align, format_of, is_lines, read_part
 from lexgraft.data.tasks.splits import Example, Notes
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import first_path, own_splits, parts_of
@@ -64,6 +65,7 @@ ROWS: dict[str, Callable[[Record, Counter[str]], task_examples.Row]] = {
     "qa": qa_row,
     "minimal_pairs": task_examples.minimal_pair_row,
 }
+LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(-[a-z]+)*:(?!//)")
 LABEL_COLUMNS = {"tagging": "labels", "parsing": "relations", "classification": "label"}
 
 
@@ -74,6 +76,8 @@ def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
         for record in read_part(part, layout, FIELDS[task.type], notes.dropped)
         if record.values and (row := ROWS[task.type](record, notes.dropped))
     ]
+    if examples and "words" in examples[0].row:
+        drop_language_prefix(examples, notes)
     misplaced = (notes.dropped - before)[MISPLACED]
     # So many are no slips: the offsets count something else, and the rest would be a biased sample.
     if misplaced > len(examples) / 4 and (misplaced > 3 or not examples):
@@ -82,7 +86,7 @@ def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
             "count the characters of the context as it stands, from 0"
         )
     if column := LABEL_COLUMNS.get(task.type):
-        labels = {label.strip() for label in task_labels.count_labels(examples, column)}
+        labels = {task_labels.tidy(label) for label in task_labels.count_labels(examples, column)}
         task_labels.apply_label_map(examples, column, layout, no_label(task, layout, labels))
     if task.type == "parsing":
         for example in examples:
@@ -96,6 +100,15 @@ def read_examples(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
         notes.dropped["rows with no label"] += sum(not each.row["label"] for each in examples)
         return [example for example in examples if example.row["label"]]
     return examples
+
+
+def drop_language_prefix(examples: list[Example], notes: Notes) -> None:
+    """XTREME's WikiANN has `en:` before every word."""
+    if all(LANGUAGE_PREFIX.match(word) for each in examples for word in each.row["words"]):
+        prefix = examples[0].row["words"][0].partition(":")[0]
+        notes.warnings.append(f"Removed the prefix, such as `{prefix}:`, that every word has.")
+        for each in examples:
+            each.row["words"] = [word.partition(":")[2] or " " for word in each.row["words"]]
 
 
 def check_pairs(splits: dict[str, list[Example]], reference: Path | None) -> None:
@@ -115,11 +128,16 @@ def check_pairs(splits: dict[str, list[Example]], reference: Path | None) -> Non
 
 
 def no_label(task: Any, layout: Layout, labels: set[str]) -> set[str]:
-    """CoNLL formats write `_` for no label, and SNLI writes `-` where annotators disagreed."""
+    """CoNLL formats write `_` for no label, SNLI writes `-`, and the Hub's datasets -1 or -100."""
     if task.type == "classification":
         marks = set() if "+" in labels else {"-"}
     else:
         marks = set() if (layout.columns or {}).get("label") == "feats" else {"_"}
+    numbered = labels - marks - {"", "-1", "-100"}
+    # Beside 0 and 1 alone, -1 is as likely to be a polarity.
+    if all(map(str.isdecimal, numbered)) and not (numbered and numbered <= {"0", "1"}):
+        marks.add("-1")
+    marks.add("-100")
     return marks - set(task.labels or [])
 
 
@@ -140,13 +158,15 @@ def read_parallel(task: Any, part: Part, layout: Layout, notes: Notes) -> list[E
     """This language's side of the rows that have a sentence in every language."""
     name = next(name for name, other in parts_of(own_splits(task)).items() if other is part)
     sources = [read_part(part, layout, FIELDS["retrieval"], notes.dropped)]
+    only_lines = is_lines(part, layout)
     for splits in task.data.values():
         if splits is not own_splits(task) and (other := parts_of(splits).get(name)):
             other_layout = layout_in_force(task, splits, other)
             sources.append(read_part(other, other_layout, FIELDS["retrieval"], Counter()))
+            only_lines &= is_lines(other, other_layout)
     examples = []
     seen: set[str] = set()
-    for row in align([list(source) for source in sources]):
+    for row in align([list(source) for source in sources], only_lines):
         texts = [record.text("text") for record in row]
         if not all(texts):
             notes.dropped["rows that are empty in some language"] += any(texts)

@@ -31,6 +31,10 @@ def format_of(file: DataFile, layout: Layout, by_word: bool) -> str:
     return "columns" if by_word and kind in ("text", "csv", "tsv") else kind
 
 
+def is_lines(part: Part, layout: Layout) -> bool:
+    return all(format_of(file, layout, False) == "text" for file in part.files or [])
+
+
 def read_part(
     part: Part, layout: Layout, fields: Fields, dropped: Counter[str]
 ) -> Iterator[Record]:
@@ -57,7 +61,10 @@ def read_part(
         if not part.files and (missing := wanted.missing([])):
             raise UserError(f"{first_path(part)}: `lines` lacks `{missing[0]}`")
         sources = [list(read_field(file, role)) for role, file in lines.items()]
-        records = map(joined, align([list(records), *sources] if part.files else sources))
+        records = map(
+            joined,
+            align([list(records), *sources] if part.files else sources, is_lines(part, layout)),
+        )
     for record in records:
         if (document := record.values.pop("document", None)) is not None:
             record.document = str(document[0] if isinstance(document, list) else document)
@@ -78,16 +85,20 @@ def joined(records: Sequence[Record]) -> Record:
     return Record(records[0].place, values, records[0].document, records[0].written)
 
 
-def align(sources: list[list[Record]]) -> list[tuple[Record, ...]]:
-    """Rows that belong together: by position, or failing that by position among filled rows."""
+def align(sources: list[list[Record]], only_lines: bool) -> list[tuple[Record, ...]]:
+    """Rows that belong together, by position. Blank rows may follow the end of another file.
+
+    A table's rows can be counted, so beside one, surplus blank lines are known to be stray.
+    Between files of lines, each of them may as well be a missing translation.
+    """
     filled = [[record for record in source if record.values] for source in sources]
     if not all(filled):
         place = next((rows[0].place for rows in filled if rows), "`lines`")
         raise UserError(f"{place}: a file that should run parallel to this one is empty")
-    ends = [max(at for at, record in enumerate(rows) if record.values) for rows in sources]
-    trimmed = [rows[: end + 1] for rows, end in zip(sources, ends, strict=True)]
-    for candidate in (trimmed, filled, sources):
-        if len({len(source) for source in candidate}) == 1:
-            return list(zip(*candidate, strict=True))
-    sizes = "; ".join(f"{rows[-1].place} is row {len(rows):,}" for rows in filled)
+    shortest = min(map(len, sources))
+    if not any(record.values for source in sources for record in source[shortest:]):
+        return list(zip(*sources, strict=False))
+    if not only_lines and len(set(map(len, filled))) == 1:
+        return list(zip(*filled, strict=True))
+    sizes = "; ".join(f"{rows[-1].place} is row {len(rows):,}" for rows in sources)
     raise UserError(f"these files should have the same number of rows, but at their ends {sizes}")
