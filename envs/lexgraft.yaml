@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - backports-zstd==1.9.0
       - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
@@ -16,8 +17,11 @@ dependencies:
       - pycountry==26.2.16
       - pydantic==2.14.4
       - pygments==2.21.1
+      - python-calamine==0.12.0
+      - regex==2026.12.32
       - safetensors==0.8.0
       - scipy==1.17.1
       - tokenizers==0.23.3
       - torch==2.13.0
       - transformers==5.27.1
+      - xopen==2.1.0

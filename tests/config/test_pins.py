@@ -1,6 +1,7 @@
 import gzip
 import hashlib
 import io
+import lzma
 import os
 import re
 import tarfile
@@ -54,7 +55,7 @@ def contents(values):
     return [Path(file["path"]).read_bytes() for file in values["files"]]
 
 
-@pytest.mark.parametrize("encode", [bytes, gzip.compress])
+@pytest.mark.parametrize("encode", [bytes, gzip.compress, lzma.compress])
 def test_a_pin_is_downloaded_once_and_not_into_the_data_folder(server, resolve, data, encode):
     server.files["/a"] = encode(b"uno\n")
     values = resolve(pin(f"{server.url}/a"))

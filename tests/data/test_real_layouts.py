@@ -48,7 +48,8 @@ def test_every_row_is_read(stages, data, kind, part, settings, rows):
 
 def test_the_penn_treebank_has_its_usual_sizes(stages, data):
     names = {"train": "train", "dev": "valid", "test": "test"}
-    text = stages.text({split: str(data / f"ptb/ptb.{names[split]}.txt.gz") for split in names})
+    parts = {split: str(data / f"ptb/ptb.{names[split]}.txt.gz") for split in names}
+    text = stages.text(parts, keep_copies=True)
     facts = stages.ids(text, type="word").facts["splits"]
     with_ends = [facts[split]["tokens"] + facts[split]["sentences"] for split in names]
     assert with_ends == [929_589, 73_760, 82_430]

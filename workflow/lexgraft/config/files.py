@@ -30,13 +30,15 @@ Encoding = Annotated[str, AfterValidator(_codec_name)]
 
 class DataFile(Settings):
     path: Path
-    """Where a job reads it. Gzipped if the name ends in `.gz`."""
+    """Where a job reads it. Its name says whether it is compressed."""
     sha256: str
     """Of the uncompressed content."""
     suffix: str
-    """The format's, in lower case, with its dot and without `.gz`."""
+    """The format's, in lower case, with its dot and without that of a compression."""
     encoding: Encoding | None = None
     """UTF-8, if none is given."""
+    inner: str | None = None
+    """The file to read, if `path` is an archive. The checksum is then the archive's."""
     url: str | None = None
     member: str | None = None
     home: Path | None = None
@@ -130,7 +132,11 @@ def _resolve_files(raw: Any, info: ValidationInfo) -> list[Any]:
         except ValueError as error:
             faults.append(str(error))
     # Reading a file twice would weigh it double, or put it in both train and a held-out split.
-    counts = Counter(file.home or file.path for file in files if isinstance(file, DataFile))
+    counts = Counter(
+        (file.home or file.path) / (file.inner or "")
+        for file in files
+        if isinstance(file, DataFile)
+    )
     faults += [f"{path} is named twice" for path, count in counts.items() if count > 1][:1]
     if faults or not files:
         raise ValueError("\n".join(faults) or "the list is empty")
@@ -156,7 +162,7 @@ CodeFile = Annotated[DataFile, BeforeValidator(_resolve_code)]
 def identity(values: Any) -> Any:
     """Dumped settings without what does not decide a result: where files are and come from."""
     if is_file_record(values):
-        decisive = {key: values.get(key) for key in ("sha256", "suffix", "encoding")}
+        decisive = {key: values.get(key) for key in ("sha256", "suffix", "encoding", "inner")}
         return {key: value for key, value in decisive.items() if value is not None}
     if is_model_record(values):
         return {"version": values["version"]}

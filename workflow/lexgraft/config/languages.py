@@ -46,7 +46,7 @@ class TextSettings(RowLayout):
     text: TextParts
     """A path, glob, list or pinned source, or `{train, dev, test}` of these. `python-stdlib`
     names the source code of Python's standard library."""
-    format: RecordFormat | Literal["tei", "midi", "code"] | None = None
+    format: RecordFormat | Literal["tei", "html", "wikiextractor", "midi", "code"] | None = None
     """By default it follows from each file's suffix, and an unknown suffix means `text`."""
     column: Column | None = None
     """The column that holds the text, by name or by number from 1. By default `text`."""

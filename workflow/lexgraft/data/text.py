@@ -8,7 +8,9 @@ from lexgraft.config.languages import TextSettings
 from lexgraft.data.readers.code import read_code
 from lexgraft.data.readers.fields import Wanted, squeeze
 from lexgraft.data.readers.lines import read_lines
+from lexgraft.data.readers.markup import read_html, read_wikiextractor
 from lexgraft.data.readers.midi import read_midi
+from lexgraft.data.readers.plain_text import refuse_markup
 from lexgraft.data.readers.records import FORMATS, LEFT_OUT, read_records
 from lexgraft.data.readers.tei import read_tei
 from lexgraft.data.segmenting import cut, pack, split_paragraph
@@ -18,8 +20,15 @@ from lexgraft.spec.formats import CODE_SUFFIXES, MIDI_SUFFIXES
 TEXT_FORMATS = {
     **FORMATS,
     **dict.fromkeys((".xml", ".tei"), "tei"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys(MIDI_SUFFIXES, "midi"),
     **dict.fromkeys(CODE_SUFFIXES, "code"),
+}
+PARAGRAPH_READERS = {
+    "tei": read_tei,
+    "html": read_html,
+    "wikiextractor": read_wikiextractor,
+    "midi": read_midi,
 }
 # A tokenizer takes some hundred bytes for each character of the example that it reads.
 LONGEST_EXAMPLE = 100_000
@@ -41,7 +50,7 @@ def read_examples(
         # Published splits are scored line by line: cutting a line would add a sentence end.
         published = kind == "text" and settings.text.test is not None
         unit = settings.examples or ("lines" if published else "paragraphs")
-        if settings.where and kind in ("text", "tei", "midi", "code"):
+        if settings.where and kind in ("text", "code", *PARAGRAPH_READERS):
             raise UserError(f"{file.path}: `where` needs columns or comments, and {kind} has none")
         read = read_code_examples if kind == "code" else read_prose_examples
         before = dropped[LEFT_OUT]
@@ -76,9 +85,11 @@ def read_paragraphs(
     file: DataFile, kind: str, settings: TextSettings, dropped: Counter[str]
 ) -> Iterator[str]:
     if kind == "text":
+        if settings.format is None:
+            refuse_markup(file)
         yield from (line for _, line in read_lines(file))
-    elif kind in ("tei", "midi"):
-        yield from read_tei(file) if kind == "tei" else read_midi(file)
+    elif kind in PARAGRAPH_READERS:
+        yield from PARAGRAPH_READERS[kind](file)
     else:
         wanted = Wanted({"text": [settings.column or (1 if kind == "columns" else "text")]})
         for record in read_records(file, kind, settings, wanted, dropped):

@@ -3,6 +3,7 @@
 from typing import Any
 
 MIDI_SUFFIXES = {".mid", ".midi"}
+SHEET_SUFFIXES = {".xlsx", ".xls", ".ods"}
 CODE_SUFFIXES = {".py", ".java", ".c", ".h", ".cc", ".cpp", ".cs", ".js", ".ts", ".go", ".rs"}
 
 

@@ -2,26 +2,26 @@
 
 import contextlib
 import glob
-import gzip
 import hashlib
 import json
 import os
 import time
 import uuid
-import zlib
 from pathlib import Path
 from typing import Any
+
+from lexgraft.spec.archives import open_content
 
 MODEL_SUFFIXES = (".safetensors", ".json", ".txt", ".model", ".parquet")
 RECORDS_OF_A_RUN = ("manifest.json", "metrics.parquet")
 
 
 def content_sha256(path: Path) -> str:
-    """Of the uncompressed content, so that gzipping a file reruns nothing."""
+    """Of the uncompressed content, so that compressing a file reruns nothing."""
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        with open_content(path) as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()
-    except (OSError, EOFError, zlib.error) as error:
+    except Exception as error:  # Each decompressor has an error class of its own.
         raise ValueError(f"cannot read {path}: {error}") from error
 
 

@@ -1,6 +1,5 @@
 """Download the files and models that dumped settings refer to."""
 
-import gzip
 import shutil
 import tarfile
 import tempfile
@@ -13,12 +12,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from xopen import xopen
+
 from lexgraft.config.files import DataFile, PretrainedModel, referred_to
 from lexgraft.errors import UserError
-from lexgraft.store.archives import open_archive
+from lexgraft.spec.archives import open_archive
 from lexgraft.store.checksums import Checksums, content_sha256
 
-GZIP_MAGIC = b"\x1f\x8b"
 MOST_FILES_SHOWN = 5
 BAD_DOWNLOAD = (OSError, ValueError, EOFError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
 
@@ -136,7 +136,7 @@ def _fetch_address(url: str, files: list[DataFile], download: Callable[[str, Pat
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=downloads, prefix=".")))
         whole = download(url, folder)
         if any(file.member for file in files):
-            open_member = stack.enter_context(open_archive(whole))
+            _, open_member = stack.enter_context(open_archive(whole))
         for file in files:
             with open_member(file.member) if file.member else whole.open("rb") as source:
                 _publish(source, file, folder / "unpacked")
@@ -152,10 +152,11 @@ def _advice(file: DataFile, error: Exception) -> str:
 
 def _publish(source: Any, file: DataFile, unpacked: Path) -> None:
     """Only a file with the pinned checksum leaves the temporary folder."""
-    if source.peek(2).startswith(GZIP_MAGIC):
-        source = gzip.GzipFile(fileobj=source)
-    with unpacked.open("wb") as stream:
-        shutil.copyfileobj(source, stream)
+    try:
+        with xopen(source, "rb", threads=0) as content, unpacked.open("wb") as stream:
+            shutil.copyfileobj(content, stream)
+    except Exception as error:  # Each decompressor has an error class of its own.
+        raise ValueError(f"it cannot be unpacked ({error})") from error
     if (found := content_sha256(unpacked)) != file.sha256:
         raise ValueError(f"its SHA-256 is {found}, not the pinned {file.sha256}, so it was deleted")
     file.path.parent.mkdir(exist_ok=True)

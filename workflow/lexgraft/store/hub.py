@@ -15,6 +15,7 @@ import huggingface_hub as client
 from huggingface_hub import constants, errors
 
 from lexgraft.config.sources import Pin
+from lexgraft.spec.archives import COMPRESSED
 from lexgraft.spec.names import near_match
 from lexgraft.store.checksums import content_sha256, read_memo, write_memo
 from lexgraft.store.globs import glob_matches
@@ -133,9 +134,11 @@ def _list_dataset(name: str, revision: str | None) -> dict[str, Any]:
     info = client.HfApi().dataset_info(
         name, revision=revision, files_metadata=True, timeout=TIMEOUT_SECONDS
     )
-    # The Hub knows the SHA-256 of large files, but not of what a gzipped one holds.
+    # The Hub knows the SHA-256 of large files, but not of what a compressed one holds.
     files = {
-        file.rfilename: file.lfs.sha256 if file.lfs and not file.rfilename.endswith(".gz") else None
+        file.rfilename: file.lfs.sha256
+        if file.lfs and not file.rfilename.endswith(COMPRESSED)
+        else None
         for file in info.siblings or []
     }
     return {"version": info.sha, "files": files}

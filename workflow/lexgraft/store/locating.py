@@ -2,8 +2,10 @@
 
 import glob
 import os
+import tarfile
+import zipfile
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +13,7 @@ from pydantic import ValidationError
 from lexgraft.config.errors import describe
 from lexgraft.config.files import DataFile
 from lexgraft.config.sources import Pin
+from lexgraft.spec.archives import ARCHIVES, format_suffix, open_archive, unpacked_name
 from lexgraft.spec.names import near_match
 from lexgraft.store import hub
 from lexgraft.store.checksums import Checksums, model_files, read_memo
@@ -36,7 +39,16 @@ class Locator:
         self.checksums.save()
 
     def files(self, source: Any) -> list[DataFile]:
-        """The files that a path, glob, address or inline pin names."""
+        """The files that a path, glob, address or inline pin names, and those in archives."""
+        member = None
+        if isinstance(source, dict) and source.keys() == {"path", "member"}:
+            source, member = source["path"], str(source["member"])
+        files = self._named(source)
+        if member is None and all(file.suffix not in ARCHIVES for file in files):
+            return files
+        return [inner for file in files for inner in self._once(_within, file, member)]
+
+    def _named(self, source: Any) -> list[DataFile]:
         if isinstance(source, str | Path) and source:
             return self._once(self._files, str(source))
         if isinstance(source, dict) and source.keys() & Pin.model_fields.keys():
@@ -114,12 +126,12 @@ class Locator:
         if pin := self.pins.get(_plain(path)):
             return self._pinned(pin)
         path = _on_disk(path) or path
-        return DataFile(path=path, sha256=self.checksums.of(path), suffix=_suffix(path))
+        return DataFile(path=path, sha256=self.checksums.of(path), suffix=format_suffix(path))
 
     def _pinned(self, pin: Pin) -> DataFile:
         home = self._absolute(pin.path)
         record: dict[str, Any] = pin.model_dump(include={"sha256", "encoding"})
-        record["suffix"] = _suffix(home)
+        record["suffix"] = format_suffix(home)
         if path := _on_disk(home):
             if (found := self.checksums.of(path)) != pin.sha256:
                 raise ValueError(
@@ -129,7 +141,7 @@ class Locator:
             return DataFile(path=path, **record)
         if not pin.url:
             raise ValueError(f"there is no file {home}, and its pin has no address to get it from")
-        path = (self.store or self.data_dir) / "downloads" / pin.sha256 / _plain(home).name
+        path = (self.store or self.data_dir) / "downloads" / pin.sha256 / unpacked_name(home).name
         return DataFile(path=path, url=pin.url, member=pin.member, home=home, **record)
 
     def _model(self, name: str, revision: str | None) -> dict[str, Any]:
@@ -149,6 +161,30 @@ class Locator:
         }
 
 
+def _within(file: DataFile, member: str | None) -> list[DataFile]:
+    """An archive's only file, or those that the glob `member` matches at any depth."""
+    if file.suffix not in ARCHIVES and member is None:
+        return [file]
+    if file.url:
+        raise ValueError(f"{file.url} is an archive. Pin the file within it, with `member`")
+    try:
+        with open_archive(file.path) as (names, _):
+            # Such names are what macOS adds to an archive.
+            paths = sorted(path for path in map(PurePosixPath, names) if path.name[0] != ".")
+    except (ValueError, tarfile.TarError, zipfile.BadZipFile) as error:
+        raise ValueError(f"cannot read {file.path}: {error}") from error
+    chosen = [path for path in paths if path.match(member or "*")]
+    if not chosen or (member is None and len(chosen) > 1):
+        raise ValueError(
+            f"{file.path} holds {', '.join(map(str, paths[:10])) or 'no file'}. Say what to read, "
+            f"as in `{{path: {file.path.name}, member: NAME}}`, where NAME may be a glob"
+        )
+    return [
+        file.model_copy(update={"inner": str(path), "suffix": format_suffix(path)})
+        for path in chosen
+    ]
+
+
 def _as_pin(raw: dict[str, Any]) -> Pin:
     try:
         return Pin.model_validate(raw)
@@ -160,10 +196,6 @@ def _as_pin(raw: dict[str, Any]) -> Pin:
 
 def _plain(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
-
-
-def _suffix(path: Path) -> str:
-    return _plain(path).suffix.lower()
 
 
 def _on_disk(path: Path) -> Path | None:

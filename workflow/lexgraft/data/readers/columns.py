@@ -10,6 +10,7 @@ from lexgraft.config.layout import RowLayout
 from lexgraft.data.readers.conllu import Documents
 from lexgraft.data.readers.fields import Record, Wanted, name_key
 from lexgraft.data.readers.lines import read_lines
+from lexgraft.data.readers.spreadsheets import read_sheet
 from lexgraft.data.readers.tables import (
     HEADER_WITHIN,
     Row,
@@ -20,6 +21,7 @@ from lexgraft.data.readers.tables import (
     read_rows,
 )
 from lexgraft.errors import UserError
+from lexgraft.spec.formats import SHEET_SUFFIXES
 
 NEW_DOCUMENT = "-DOCSTART-"
 COMMENT_KEY = re.compile(r"#\s*([^\W\d][\w.:-]*?):?(?=[\s=]|$)")
@@ -70,10 +72,10 @@ def open_columns(
     """The rows under the header, if there is one, and the columns' names."""
     if file.suffix == ".csv":
         return open_table(file, False, layout, wanted, dropped)
-    lines = (line.strip() for _, line in read_lines(file))
+    lines = (line.strip() for line in _lines(file))
     sample = [*islice((line for line in lines if line and line[0] != "#"), 100)]
     separator = "\t" if any("\t" in line for line in sample) else None
-    spaced = ((number, line.split()) for number, line in read_lines(file))
+    spaced = enumerate(map(str.split, _lines(file)), 1)
     rows = read_rows(file, separator, layout.quoting) if separator else spaced
     rows, ahead = tee(rows)
     words = (row for row in ahead if is_filled(row[1]) and row[1][0][:1] != "#")
@@ -106,6 +108,12 @@ def open_columns(
     return under(0) if layout.header is True else rows, names
 
 
+def _lines(file: DataFile) -> Iterator[str]:
+    if file.suffix in SHEET_SUFFIXES:
+        return ("\t".join(cells) for _, cells in read_sheet(file))
+    return (line for _, line in read_lines(file))
+
+
 def seems_a_header(first: list[str], *others: list[str]) -> bool:
     """It has a usual title for words, and no cell of it comes again, as a tag would."""
     repeats = (a == b for cells in others for a, b in zip(first, cells, strict=False))
@@ -114,7 +122,7 @@ def seems_a_header(first: list[str], *others: list[str]) -> bool:
 
 def usual_comments(file: DataFile) -> list[str]:
     """The keys of the comments that open most sentences, such as `id` in `# id 7`."""
-    lines = (line.strip() for _, line in islice(read_lines(file), SAMPLED_LINES))
+    lines = (line.strip() for line in islice(_lines(file), SAMPLED_LINES))
     blocks = [[*block] for filled, block in groupby(lines, bool) if filled]
     keys: Counter[str] = Counter()
     for block in blocks:

@@ -12,6 +12,7 @@ from lexgraft.config.layout import Column
 from lexgraft.errors import UserError
 from lexgraft.spec.formats import spell
 
+NAME_COLUMNS = "Say what to read with `column` for text, or with `columns` for a task."
 # A list of all the words of a very long line would take twenty times its size.
 SPLIT_AT_ONCE = 100_000
 STRETCH = re.compile(rf".{{1,{SPLIT_AT_ONCE}}}\S*", re.DOTALL)

@@ -1,26 +1,29 @@
-"""A file's bytes and lines, gzipped or not."""
+"""A file's bytes and lines, compressed or not."""
 
-import gzip
 import io
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, cast
+from contextlib import AbstractContextManager
+from typing import BinaryIO
 
 from lexgraft.config.files import DataFile
 from lexgraft.errors import UserError
+from lexgraft.spec.archives import open_content
+from lexgraft.spec.formats import SHEET_SUFFIXES
 
 LONGEST_LINE = 50_000_000
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
-def open_bytes(file: DataFile) -> BinaryIO:
-    zipped = file.path.suffix.lower() == ".gz"
-    return cast(BinaryIO, gzip.open(file.path)) if zipped else file.path.open("rb")
+def open_bytes(file: DataFile) -> AbstractContextManager[BinaryIO]:
+    return open_content(file.path, file.inner)
 
 
 def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
     """Each line with its number. Files that were joined have byte-order marks at later lines."""
     encoding = "utf-8-sig" if file.encoding in (None, "utf-8") else file.encoding
+    if file.suffix in SHEET_SUFFIXES:
+        raise UserError(f"{file.path}: expected lines of text, and this is a spreadsheet")
     number = 0
     with open_bytes(file) as stream:
         # Bad bytes are let through as surrogates, to be reported with their line.

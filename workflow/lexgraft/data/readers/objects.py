@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lexgraft.config.files import DataFile
-from lexgraft.data.readers.fields import Record, Wanted
+from lexgraft.data.readers.fields import NAME_COLUMNS, Record, Wanted
 from lexgraft.data.readers.lines import open_bytes, read_lines
 from lexgraft.errors import UserError
 
@@ -27,7 +27,7 @@ def pick(objects: Iterable[tuple[str, Any]], wanted: Wanted) -> Iterator[Record]
         if names not in located:
             located[names] = wanted.locate(names)
             if wanted.missing(located[names]):
-                raise UserError(f"{place}: {wanted.complaint(names)}")
+                raise UserError(f"{place}: {wanted.complaint(names)} {NAME_COLUMNS}")
         yield Record(place, {role: row[names[index]] for role, index in located[names].items()})
 
 

@@ -15,7 +15,7 @@ from lexgraft.data.readers.lines import read_lines
 from lexgraft.data.readers.tables import read_table
 from lexgraft.data.readers.tmx import read_tmx
 from lexgraft.errors import UserError
-from lexgraft.spec.formats import spell
+from lexgraft.spec.formats import SHEET_SUFFIXES, spell
 
 FORMATS = {
     ".conllu": "conllu",
@@ -31,6 +31,7 @@ FORMATS = {
     ".json": "squad",
     ".parquet": "parquet",
     ".tmx": "tmx",
+    **dict.fromkeys(SHEET_SUFFIXES, "tsv"),
 }
 OBJECT_READERS = {
     "jsonl": objects.read_json_lines,

@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""CSV, TSV and spreadsheets."""
 
 import csv
 import re
@@ -10,7 +10,9 @@ from lexgraft.config.files import DataFile
 from lexgraft.config.layout import RowLayout
 from lexgraft.data.readers.fields import Record, Wanted, name_key
 from lexgraft.data.readers.lines import LONGEST_LINE, read_lines
+from lexgraft.data.readers.spreadsheets import read_sheet
 from lexgraft.errors import UserError
+from lexgraft.spec.formats import SHEET_SUFFIXES
 
 Row = tuple[int, list[str]]
 HEADER_WITHIN = 20
@@ -112,6 +114,8 @@ def refuse_twins(names: list[str], wanted: Wanted, place: str) -> None:
 
 def usual_delimiter(file: DataFile) -> str:
     """A tab, unless most of the first lines have none and do have another."""
+    if file.suffix in SHEET_SUFFIXES:
+        return "\t"
     lines = [*islice((line for _, line in read_lines(file) if line.strip()), 100)]
     found = (mark for mark in "\t;," if 2 * sum(mark in line for line in lines) > len(lines))
     return next(found, "\t")
@@ -119,6 +123,9 @@ def usual_delimiter(file: DataFile) -> str:
 
 def read_rows(file: DataFile, delimiter: str, quoting: bool | None) -> Iterator[Row]:
     """Each row's first line and its cells. Bad quoting raises `csv.Error`, naming the line."""
+    if file.suffix in SHEET_SUFFIXES:
+        yield from read_sheet(file)
+        return
     if quoting is None:
         quoting = delimiter != "\t" or keeps_quoting_rules(file)
     if not quoting:

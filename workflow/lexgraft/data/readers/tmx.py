@@ -16,11 +16,11 @@ def read_tmx(file: DataFile) -> Iterator[tuple[str, dict[str, str]]]:
         if starts and name == "tuv":
             language = (element.get(XML_LANGUAGE) or element.get("lang", "")).lower()
         elif not starts and name == "seg":
-            unit.setdefault(language, _text(element))
+            unit[language] = unit.get(language) or _text(element)
         elif not starts and name == "tu":
             number += 1
             yield f"{file.path}: unit {number}", unit
-            unit = {}
+            unit = dict.fromkeys(unit, "")
             element.clear()
 
 

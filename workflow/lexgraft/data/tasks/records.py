@@ -8,6 +8,7 @@ from lexgraft.config.files import DataFile
 from lexgraft.config.layout import Column
 from lexgraft.config.task_base import Layout, Part
 from lexgraft.data.readers.fields import Record, Wanted
+from lexgraft.data.readers.plain_text import refuse_markup
 from lexgraft.data.readers.records import FORMATS, read_field, read_records
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import first_path
@@ -54,6 +55,8 @@ def read_part(
             kind = format_of(file, layout, fields.by_word)
             if kind == "text" and layout.format is None and len(wanted.missing([])) > 1:
                 kind = "tsv"
+            elif kind == "text" and layout.format is None:
+                refuse_markup(file)
             yield from read_records(file, kind, layout, wanted, dropped)
 
     records: Iterable[Record] = from_files()
