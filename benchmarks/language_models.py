@@ -13,7 +13,7 @@ from benchmarks.trainers import Peer, tokens_a_second
 from lexgraft.config.encoders import PretrainSettings
 from lexgraft.spec.layers import body_parameters
 from lexgraft.store.manifest import read_manifest
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 PUBLISHED = {"heads": 4, "feed_forward": 600, "positions": "absolute", "optimiser": "adamw"}
 # By width: the vocabulary, the settings, and a budget that takes two cores some ten seconds.
@@ -85,7 +85,7 @@ def _flops_per_token(settings: PretrainSettings, types: int, frozen: bool) -> fl
 
 
 def has_bf16() -> bool:
-    return Device.detect().bf16
+    return prepare_device().bf16
 
 
 def _peak(bf16: bool) -> float:

@@ -13,8 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import Row, row
-from lexgraft.config.probe_jobs import Scoring
-from lexgraft.config.probes import Fitting
+from lexgraft.config.probes import Fitting, Scoring
 from lexgraft.data.readers.conllu import read_conllu
 from lexgraft.models.pretrained import import_model
 from lexgraft.planning.loading import parse_study
@@ -25,7 +24,7 @@ from lexgraft.probing.layers import fit_and_score
 from lexgraft.running.process import keep_freed_memory
 from lexgraft.spec.splits import parts_of
 from lexgraft.store.downloads import fetch
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 EWT = "ud/UD_English-EWT/en_ewt-ud-{}.conllu"
 # Every nth sentence of a file, from the given one on: encoding all would take most of the time.
@@ -56,7 +55,7 @@ def prepare(data: Path, folder: Path) -> tuple[Task, Fitter]:
         ]
         for split, (part, start, step) in PARTS.items()
     }
-    sentences, device = Sentences(), Device.detect()
+    sentences, device = Sentences(), prepare_device()
     task = build_task("pos", records, Scoring(), sentences)
     model = import_model(bert.pretrained.path).to(device.place)
     features = encode(model, device, sentences, "last", folder)

@@ -7,7 +7,7 @@ from typing import Any
 from benchmarks.measuring import Row, alone, final, row, run_ours
 from benchmarks.trainers import Peer, seconds_and_dev_loss
 from lexgraft.config.encoders import PretrainSettings
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 PEER_TOKENS = 1_200_000
 PEER_RATES = (2e-3, 4e-3, 8e-3)
@@ -21,7 +21,7 @@ def compare(data: Path, folder: Path) -> Iterator[Row]:
     ptb = {"text": text, "tokenizer": {"type": "word"}, "held_out_bytes": 1000}
     config = {"data_dir": str(data), "sources": ["ptb"], "languages": {"ptb": ptb}}
     corpus = run_ours(config, folder, "corpus").artifact("corpus", "ids")
-    peer = Peer(True, Device.detect().bf16)
+    peer = Peer(True, prepare_device().bf16)
     runs = {
         rate: alone(seconds_and_dev_loss, peer, settings, corpus)
         for rate in PEER_RATES

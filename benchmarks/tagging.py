@@ -19,7 +19,7 @@ from benchmarks.trainers import Example, Peer, count_tokens, seconds_to_train
 from lexgraft.running.process import keep_freed_memory
 from lexgraft.tasks.scoring import read_task_split
 from lexgraft.tasks.task_model import TaskModel
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 MODEL = "distilbert/distilbert-base-uncased"
 # The treebank's dev set, some 30,000 tokens, is passed over three times.
@@ -40,7 +40,7 @@ def compare(data: Path, folder: Path) -> Iterator[Row]:
     study = run_ours(config, folder, "finetune")
     tuned = study.artifact("finetune")
     sentences = read_task_split(study.artifact("corpus", "task_data"), "train")
-    peer = Peer(True, Device.detect().bf16)
+    peer = Peer(True, prepare_device().bf16)
     ours, theirs = final(study, "finetune", "tokens_per_second"), alone(_train, peer, sentences)
     yield row("finetune", peer.name, "DistilBERT", "tokens a second", ours, theirs)
     (ours, exact), (rough, rounded) = (
@@ -93,7 +93,7 @@ def _their_scoring(peer: Peer, sentences: Any) -> float:
 def _our_scoring(folder: Path, sentences: Any, usual_precision: bool) -> tuple[float, list[Any]]:
     """Final scores are in fp32, and those that choose a checkpoint in the precision of training."""
     keep_freed_memory()
-    device = Device.detect()
+    device = prepare_device()
     model = TaskModel.load({"encoder": folder}).to(device.place)
     start = time.monotonic()
     with device.autocast() if usual_precision else nullcontext():

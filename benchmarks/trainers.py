@@ -24,11 +24,11 @@ from transformers import (
 from transformers.trainer_callback import PrinterCallback
 
 from lexgraft.config.encoders import PretrainSettings
-from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.models.building import describe_body
-from lexgraft.models.dropout import set_dropout
+from lexgraft.models.patches import set_dropout
 from lexgraft.models.transformer import attention_kernel
 from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 
 Example = dict[str, list[int]]
 

@@ -11,9 +11,8 @@ from pydantic import TypeAdapter
 from lexgraft.config.files import Context
 from lexgraft.planning.loading import parse_study
 from lexgraft.planning.plan import Plan
-from lexgraft.running.frozen import freeze
 from lexgraft.running.report import located, report_request
-from lexgraft.running.runner import run_job
+from lexgraft.running.runner import freeze, run_job
 from lexgraft.store.artifacts import Store
 from lexgraft.store.locating import Locator
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from lexgraft.data import sentences, text
-from lexgraft.data.dedup import essence, is_short
+from lexgraft.data.dedup import dedup_key, is_short
 from lexgraft.data.leakage import Keys
 from lexgraft.data.readers import fields
 from lexgraft.data.sentence_search import SentenceSearch, sentences_in
@@ -42,13 +42,17 @@ def table(texts):
     ],
 )
 def test_copies_differ_in_case_spacing_and_punctuation(one, other):
-    assert essence(one) == essence(other)
+    assert dedup_key(one) == dedup_key(other)
 
 
 def test_what_is_not_the_same_and_what_is_short():
-    assert len({essence(text) for text in ("कल", "काल", "cafe", "café", ":)", ":(", "1", "2")}) == 8
-    assert is_short(essence("Большое спасибо!")) and is_short(essence("ありがとうございました。"))
-    assert not is_short(essence("吾輩は猫である、名前はまだ無い。"))
+    assert (
+        len({dedup_key(text) for text in ("कल", "काल", "cafe", "café", ":)", ":(", "1", "2")}) == 8
+    )
+    assert is_short(dedup_key("Большое спасибо!")) and is_short(
+        dedup_key("ありがとうございました。")
+    )
+    assert not is_short(dedup_key("吾輩は猫である、名前はまだ無い。"))
 
 
 def test_short_examples_count_where_they_are_the_task():
@@ -65,10 +69,10 @@ def test_the_search_agrees_with_a_plain_one_wherever_lines_end(monkeypatch):
     ends = sorted(rng.sample(range(len(whole)), 120))
     lines = [whole[start:end] for start, end in zip([0, *ends], [*ends, None], strict=True)]
     search = SentenceSearch(sentences_in(scored))
-    plain = {essence(one).encode() for one in scored if essence(one) in essence(whole)}
+    plain = {dedup_key(one).encode() for one in scored if dedup_key(one) in dedup_key(whole)}
     assert search.found_in(lines) == plain and len(plain) == 25
-    rest = essence("".join(search.without(lines, Counter(), "cause")))
-    assert rest and not any(essence(one) in rest for one in scored)
+    rest = dedup_key("".join(search.without(lines, Counter(), "cause")))
+    assert rest and not any(dedup_key(one) in rest for one in scored)
 
 
 def test_given_dev_and_test_leave_the_training_text_also_inside_paragraphs(stages):

@@ -5,11 +5,11 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from lexgraft.config.tokenizers import TokenizerSettings
-from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS, SPECIAL_TOKENS
 from lexgraft.data.token_ids import read_counts
 from lexgraft.data.tokenizer_training import train_tokenizer
 from lexgraft.data.tokenizers import load_tokenizer, word_tokenizer
 from lexgraft.errors import UserError
+from lexgraft.spec.tokenizers import FIRST_WORD_ID, SPECIAL_IDS, SPECIAL_TOKENS
 
 SUBWORDS = ["bpe", "wordpiece", "unigram"]
 UNKNOWN = SPECIAL_IDS["unk"]

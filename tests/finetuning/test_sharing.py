@@ -6,7 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 from finetuning.sisters import BOTH, JOINT, SHAPE, config
-from lexgraft.finetuning.datasets import Source
+from lexgraft.finetuning.datasets import Dataset
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import load_results
 from lexgraft.reporting.sections.multilingual import multilingual_blocks
@@ -27,7 +27,7 @@ def drawn(monkeypatch):
 
     def loss(objective, batch):
         sources.append(batch.source)
-        return objective.readers[0].encoder.specials.sum() * 0
+        return objective.models[0].encoder.specials.sum() * 0
 
     monkeypatch.setattr("lexgraft.finetuning.objective.Objective.loss", loss)
     return sources
@@ -68,7 +68,7 @@ def test_a_curriculum_orders_the_sources_and_keeps_a_late_checkpoint(lab, drawn,
         judged.append(source.spec.reader)
         return "accuracy", 0.5, 1
 
-    monkeypatch.setattr(Source, "dev_score", dev_score)
+    monkeypatch.setattr(Dataset, "dev_score", dev_score)
     lab(**BOTH, curriculum=["a", ["a", "b"], "b"], batch_tokens=1, tokens=1800, evaluations=12)
     first, middle, last = drawn[:40], drawn[55:85], drawn[-40:]
     assert ({*first}, {*middle}, {*last}) == ({0}, {0, 1}, {1})

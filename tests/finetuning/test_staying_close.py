@@ -7,7 +7,7 @@ import pytest
 
 from finetuning.sisters import BOTH, Lab
 from lexgraft.errors import UserError
-from lexgraft.finetuning.datasets import Source
+from lexgraft.finetuning.datasets import Dataset
 from lexgraft.finetuning.objective import Objective
 from lexgraft.models.model import Model
 
@@ -20,7 +20,7 @@ def test_an_anchor_shortens_the_distance_to_the_start(lab):
 
 def test_patience_stops_early(lab, monkeypatch):
     scores = iter([0.5, 0.4, 0.3])
-    monkeypatch.setattr(Source, "dev_score", lambda *_: ("accuracy", next(scores), 1))
+    monkeypatch.setattr(Dataset, "dev_score", lambda *_: ("accuracy", next(scores), 1))
     assert lab(patience=2, evaluations=8).value("tokens") == pytest.approx(3000, abs=256)
 
 
@@ -40,7 +40,7 @@ def test_dropout_drops_its_share_in_training_alone(lab, monkeypatch):
 
 
 def test_few_shots_help_are_marked_and_are_all_that_is_read(lab, monkeypatch):
-    seen, judged, loss, dev_score = set(), set(), Objective.loss, Source.dev_score
+    seen, judged, loss, dev_score = set(), set(), Objective.loss, Dataset.dev_score
 
     def watched(objective, batch):
         seen.update(batch.index if batch.source else [])
@@ -49,7 +49,7 @@ def test_few_shots_help_are_marked_and_are_all_that_is_read(lab, monkeypatch):
     plain = lab()
     monkeypatch.setattr(Objective, "loss", watched)
     monkeypatch.setattr(
-        Source, "dev_score", lambda s, d: judged.add(s.spec.shots) or dev_score(s, d)
+        Dataset, "dev_score", lambda s, d: judged.add(s.spec.shots) or dev_score(s, d)
     )
     few = lab(**BOTH, shots=12, sampling="uniform")
     assert (len(seen), judged) == (12, {None})

@@ -9,7 +9,6 @@ import torch
 from finetuning.sisters import config, word_pairs
 from lexgraft.analysis.gap import gap, plane
 from lexgraft.errors import UserError
-from lexgraft.finetuning import mixup
 from lexgraft.finetuning.adversary import reversed_gradient
 from lexgraft.finetuning.translation import WordByWord, machine_translated
 from lexgraft.reporting.page import build_sections
@@ -114,40 +113,6 @@ def test_mixup_narrows_the_gap_beyond_translate_train(lab):
     entry = {"translate_train": into_b(lab), "gap": "same"}
     plain, mixed = lab(**entry), lab(**entry, mixup=1)
     assert mixed.value("shift", layer=2) < plain.value("shift", layer=2) / 2
-
-
-def test_mixing_is_attention_to_the_original(lab, monkeypatch):
-    """Against a plain loop over one example's heads, without its padding."""
-    checked, mix_in = [], mixup.Mixup._mix_in
-
-    def watched(self, given, given_mask, mask, until):
-        own, seen = self._listen(until), []
-        output = self.places[-1]
-        until.enter_context(output.register_forward_pre_hook(lambda _, x: seen.append(x[0])))
-        mix_in(self, given, given_mask, mask, until)
-
-        def check(_module, inputs):
-            real = [slice(None) if m is None else m[-1] for m in (mask, given_mask)]
-            (q, k, _), (their_q, their_k, their_v) = (
-                side[self.places[0]][-1][rows].chunk(3, -1)
-                for side, rows in zip((own, given), real, strict=True)
-            )
-            ours, theirs = (
-                (a @ b.T / 32**0.5).softmax(-1) for a, b in [(q, their_k), (their_q, k)]
-            )
-            entropy = sum(torch.special.entr(weights).sum(-1).mean() for weights in (ours, theirs))
-            share = 0.5 * torch.sigmoid(self.gate[0] * entropy + self.gate[1])
-            expected = share * (ours @ their_v) + (1 - share) * seen[0][-1][real[0]]
-            torch.testing.assert_close(inputs[0][-1][real[0]], expected, atol=1e-5, rtol=1e-4)
-            checked.append(given_mask is not None)
-
-        until.enter_context(output.register_forward_pre_hook(check))
-
-    lab()
-    monkeypatch.setenv("LEXGRAFT_PRECISION", "fp32")
-    monkeypatch.setattr(mixup.Mixup, "_mix_in", watched)
-    lab(translate_train=into_b(lab), mixup=2, curriculum=["b"], tokens=2000)
-    assert any(checked)
 
 
 def test_the_measures_of_the_gap_follow_their_definitions():

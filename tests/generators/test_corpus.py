@@ -7,9 +7,9 @@ import pytest
 from tokenizers import Tokenizer
 
 from generators.helpers import read_ids, write_corpus
-from lexgraft.data.special_tokens import FIRST_WORD_ID
 from lexgraft.data.token_ids import ROW_GROUP_TOKENS, read_counts, write_ids
 from lexgraft.errors import UserError
+from lexgraft.spec.tokenizers import FIRST_WORD_ID
 
 SMALL = {"sentences": 200, "dev_sentences": 20, "test_sentences": 30}
 

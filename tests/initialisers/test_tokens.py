@@ -7,7 +7,7 @@ import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 from lexgraft.initialisers.neighbours import nearest, nearest_shared
-from lexgraft.initialisers.similarity import spelling_likeness
+from lexgraft.initialisers.similarity import spelling_similarity
 from lexgraft.initialisers.spelling import shared_tokens
 from lexgraft.initialisers.static_vectors import StaticVectors, unit
 from lexgraft.initialisers.token_vectors import token_vectors
@@ -54,7 +54,7 @@ def test_tokens_spelt_alike_are_found_under_any_marks(old, expected):
 
 
 def test_long_cognates_are_alike_and_short_lookalikes_are_not():
-    likeness = spelling_likeness(["atención", "me", "perro"], ["attention", "me", "house"])
+    likeness = spelling_similarity(["atención", "me", "perro"], ["attention", "me", "house"])
     assert likeness[0, 0] > 0.3
     assert np.sort(likeness.ravel())[-2] < 0.05
 

@@ -12,13 +12,12 @@ from seqeval.metrics import f1_score
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss
 
-from lexgraft.config.probe_jobs import Scoring
-from lexgraft.config.probes import Fitting
+from lexgraft.config.probes import Fitting, Scoring
 from lexgraft.probing import layers
-from lexgraft.probing.code_length import online_code_length
 from lexgraft.probing.controls import control_task, majority
 from lexgraft.probing.examples import Examples, Sentences, Task, build_task
 from lexgraft.probing.fitting import Fitter
+from lexgraft.probing.layers import online_code_length
 from lexgraft.probing.scoring import score
 from lexgraft.training.device import Device
 

@@ -5,11 +5,11 @@ import pytest
 from scipy import stats
 
 from lexgraft.reporting.curves import training_curves
-from lexgraft.reporting.job_graph import plot_job_graph
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.sections import context, languages, layers, sweeps
-from lexgraft.reporting.sections.overview import overview_blocks
+from lexgraft.reporting.sections.comparisons import overview_blocks
 from lexgraft.reporting.sections.predictions import prediction_blocks
+from lexgraft.reporting.sections.record import plot_job_graph
 from lexgraft.reporting.sections.savings import savings_blocks
 from reporting.stores import row, whole_study
 from running import collect_metrics

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from lexgraft.reporting.curves import tokens_to_reach
-from lexgraft.reporting.statistics import estimate, holm, paired_difference, pearson, spearman
+from lexgraft.reporting.statistics import estimate, holm, paired_difference
 
 
 @pytest.mark.parametrize("count", [3, 4, 10, 50])
@@ -45,13 +45,6 @@ def test_holm_follows_its_definition_and_skips_what_was_not_tested():
         for p in p_values
     ]
     assert holm([math.nan, *p_values]) == pytest.approx([math.nan, *expected], nan_ok=True)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_correlations_match_scipy_with_ties(seed):
-    x, y = np.random.default_rng(seed).integers(0, 5, (2, 9)).tolist()
-    assert pearson(x, y) == pytest.approx(tuple(stats.pearsonr(x, y)))
-    assert spearman(x, y) == pytest.approx(stats.spearmanr(x, y).statistic)
 
 
 def test_tokens_to_reach_takes_the_first_crossing():

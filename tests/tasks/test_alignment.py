@@ -7,13 +7,13 @@ import transformers
 
 from lexgraft.config.finetuning import TaskSpec
 from lexgraft.config.tokenizers import TokenizerSettings
-from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.errors import UserError
 from lexgraft.models.lexicon import new_vocabulary
 from lexgraft.models.pretrained import import_model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_windows
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 from lexgraft.tasks.answering import answer_tokens, best_span
 from lexgraft.tasks.labelling import load
 from lexgraft.tasks.parsing import Parsing

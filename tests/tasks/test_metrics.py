@@ -9,8 +9,7 @@ import seqeval.metrics
 import sklearn.metrics
 
 from lexgraft.config.finetuning import TaskSpec
-from lexgraft.tasks.answer_metrics import character_f1, exact_match, word_f1
-from lexgraft.tasks.answering import Answering
+from lexgraft.tasks.answering import Answering, character_f1, exact_match, word_f1
 from lexgraft.tasks.metrics import accuracy, label_f1, span_f1
 from lexgraft.tasks.parsing import Parsing
 from lexgraft.tasks.tagging import Tagging

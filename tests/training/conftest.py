@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from lexgraft.config.encoders import Architecture
-from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.models.building import new_encoder
-from lexgraft.models.dropout import set_dropout
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
+from lexgraft.models.patches import set_dropout
 from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.spec.tokenizers import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.training.lm_data import Sentences
 
 WORDS = 40

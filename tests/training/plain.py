@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from lexgraft.models.attention import COMPACT
+from lexgraft.models.patches import COMPACT
 from lexgraft.training.batching import IGNORE
 from lexgraft.training.lm_data import causal_examples, masked_examples
 

@@ -21,7 +21,7 @@ from lexgraft.models.parts import body_weights, freeze
 from lexgraft.spec.work import Work
 from lexgraft.training.batching import Examples
 from lexgraft.training.compiled import FEWEST_TOKENS, compile_step, compiling_pays
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 from lexgraft.training.lm import lm_loss
 from lexgraft.training.loop import train
 from lexgraft.training.packing import packed
@@ -39,8 +39,10 @@ def usual_batches(sentences, model):
 
 
 def unpacked(batch):
-    columns = {name: batch[name].flatten().numpy() for name in ("ids", "targets", "steps")}
-    return Examples(np.diff(np.flatnonzero(np.append(columns.pop("steps"), 0) == 0)), columns)
+    columns = {name: batch[name].flatten().numpy() for name in ("ids", "targets", "position_ids")}
+    return Examples(
+        np.diff(np.flatnonzero(np.append(columns.pop("position_ids"), 0) == 0)), columns
+    )
 
 
 def grafted(model):
@@ -55,7 +57,7 @@ def grafted(model):
 
 def assert_follows_the_plain_computation(model, sentences, bf16):
     """On other batches and weights than those that the step was recorded with."""
-    device = replace(Device.detect(), bf16=bf16)
+    device = replace(prepare_device(), bf16=bf16)
     moved = copy.deepcopy(model).to(device.place)
     trained, plain_trained = (
         [w for w in m.parameters() if w.requires_grad] for m in (moved, model)
@@ -115,7 +117,7 @@ def run(tmp_path, make_model, sentences):
         work, model = Work({}, 0, {}, tmp_path, tmp_path / scratch), make_model(layers=1)
         train(
             work,
-            replace(Device.detect(), bf16=False),
+            replace(prepare_device(), bf16=False),
             model,
             usual_batches(sentences, model),
             lambda batch: lm_loss(model, batch),

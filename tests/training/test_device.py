@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from lexgraft.errors import UserError
-from lexgraft.training.device import Device, borrowed_device
+from lexgraft.training.device import borrowed_device, prepare_device
 
 
 def failing(message):
@@ -29,13 +29,13 @@ def test_an_old_driver_is_named(card):
     card.setattr(torch.cuda, "is_available", lambda: False)
     card.setattr(torch.cuda, "init", failing("The NVIDIA driver on your system is too old."))
     with pytest.raises(UserError, match=r"driver .* too old\. Install the wheel.*gpu=0"):
-        Device.detect()
+        prepare_device()
 
 
 def test_a_card_that_the_wheel_has_no_kernels_for_is_named(card):
     card.setattr(torch, "ones", failing("CUDA error: no kernel image\nFor debugging, pass..."))
     with pytest.raises(UserError, match=r"no kernel image\. Install the wheel.*gpu=0"):
-        Device.detect()
+        prepare_device()
 
 
 def test_attention_stays_off_cudnn_but_not_in_a_users_own_code(card):

@@ -9,12 +9,11 @@ import torch
 import transformers
 from torch.nn import functional
 
-from lexgraft.models.dropout import dropout
 from lexgraft.models.pretrained import import_model
 from lexgraft.models.transformer import TransformerBody
 from lexgraft.training import cross_entropy as softmax
 from lexgraft.training.batching import IGNORE
-from lexgraft.training.device import Device, borrowed_device
+from lexgraft.training.device import borrowed_device, prepare_device
 from lexgraft.training.lm import lm_loss
 from lexgraft.training.lm_data import with_targets
 from lexgraft.training.optimiser import Muon
@@ -57,7 +56,7 @@ def packed_batch(examples, length=32, spare_slots=7):
 def test_padded_batches_give_the_plain_loss_and_gradients(shape, make_model, few_sentences):
     model = shaken(make_model(heads=2, **shape))
     examples = examples_of(few_sentences, model)
-    assert_plain(model, padded_batch(examples), examples, Device.detect().place)
+    assert_plain(model, padded_batch(examples), examples, prepare_device().place)
 
 
 @pytest.mark.parametrize("length", [12, 32], ids=["some do not fit", "all fit"])
@@ -69,7 +68,7 @@ def test_packed_sentences_do_not_see_each_other(
     model = shaken(make_model(heads=2, **shape))
     examples = examples_of(few_sentences, model)
     batch = packed_batch(examples, length, spare_slots)
-    assert_plain(model, batch, examples, Device.detect().place)
+    assert_plain(model, batch, examples, prepare_device().place)
 
 
 @pytest.mark.parametrize("kernel", ["eager", "sdpa"], ids=["as on a CPU", "as on a GPU"])
@@ -115,15 +114,6 @@ def test_a_borrowed_device_leaves_the_precision_of_products_as_it_was():
     with borrowed_device():
         pass
     assert torch.get_float32_matmul_precision() == "highest"
-
-
-def test_fp32_products_keep_their_digits():
-    place = Device.detect().place
-    torch.manual_seed(0)
-    left, right = torch.randn(2, 3, 300, 300, device=place)
-    for a, b in [(left[0], right[0]), (left, right.mT)]:
-        # With bf16 factors the error would be 0.2.
-        torch.testing.assert_close((a @ b).double(), a.double() @ b.double(), atol=3e-4, rtol=0)
 
 
 def output_layer(rows, vocabulary, scale=1.0):
@@ -198,16 +188,3 @@ def test_limiting_the_count_only_drops_the_last_targets(make_model, sentences):
     assert whole.count > limited.count == 160
     assert limited["wanted"].equal(whole["wanted"][:160])
     assert limited["ids"].equal(whole["ids"])
-
-
-@pytest.mark.parametrize("rate", [0.1, 0.5])
-def test_dropout_drops_its_share_independently_and_keeps_the_mean(rate):
-    torch.manual_seed(0)
-    ones = torch.ones(499, 401, requires_grad=True)
-    dropped = dropout(ones, rate, training=True)
-    assert dropped.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
-    zero = (dropped == 0).flatten()
-    assert zero.float().mean().item() == pytest.approx(rate, abs=0.004)
-    assert (zero[1:] & zero[:-1]).float().mean().item() == pytest.approx(rate**2, abs=0.004)
-    assert torch.autograd.grad(dropped.sum(), ones)[0].equal(dropped)
-    assert dropout(ones, rate, training=False).equal(ones)

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from lexgraft.data import token_ids
-from lexgraft.data.special_tokens import SPECIAL_IDS
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 from lexgraft.training import lm_data
 from lexgraft.training.batching import IGNORE, Examples, mixed, tempered
 from lexgraft.training.device import Device

@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from lexgraft.config.training import Training
-from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.errors import UserError
-from lexgraft.models.dropout import set_dropout
 from lexgraft.models.parts import freeze
+from lexgraft.models.patches import set_dropout
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 from lexgraft.spec.work import Work
 from lexgraft.training.device import Device
 from lexgraft.training.lm import has_converged, lm_loss

@@ -24,7 +24,7 @@ def test_batches_hold_every_sentence_whole_and_once(lengths, length):
         assert batch["targets"].equal((-batch["ids"] - 1000).masked_fill(~real, IGNORE))
         assert batch.tokens == batch.count == real.sum()
         tokens += batch.tokens
-        for row, steps in zip(batch["ids"].tolist(), batch["steps"].tolist(), strict=True):
+        for row, steps in zip(batch["ids"].tolist(), batch["position_ids"].tolist(), strict=True):
             edges = [place for place, step in enumerate([*steps, 0]) if step == 0]
             assert all(steps[a:b] == list(range(b - a)) for a, b in pairwise(edges))
             found += [row[a:b] for a, b in pairwise(edges) if row[a:b] != [0]]

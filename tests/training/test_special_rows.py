@@ -5,11 +5,11 @@ import json
 import pytest
 import torch
 
-from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.models.checkpoint import load_model, save_model
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.spec.tokenizers import FIRST_WORD_ID, SPECIAL_IDS
 
 CLS, SEP, UNK = (SPECIAL_IDS[role] for role in ("cls", "sep", "unk"))
 

@@ -5,8 +5,8 @@ import math
 import pytest
 import torch
 
-from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.models.checkpoint import load_model
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 from lexgraft.store.manifest import read_manifest
 from running import run_study
 

@@ -36,7 +36,7 @@ def built(tmp_path_factory):
 @pytest.fixture
 def upgrade(monkeypatch):
     def upgrade(version):
-        for module in ("planning.plan", "running.frozen", "running.accepting"):
+        for module in ("planning.plan", "running.runner", "running.accepting"):
             monkeypatch.setattr(
                 f"lexgraft.{module}.code_fingerprint",
                 lambda script: digest([code_fingerprint(script), version]),

@@ -13,7 +13,7 @@ from lexgraft.models.checkpoint import load_model
 from lexgraft.store.artifacts import Store
 from lexgraft.store.manifest import describe_files, read_manifest
 from lexgraft.tasks.labelling import load
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 from lexgraft.training.lm import tally
 from lexgraft.training.lm_data import read_split, scoring_examples
 from running import run_study
@@ -71,7 +71,7 @@ def test_an_encoder_scores_what_it_did_then(store, name):
     folder = only(store, f"pretrain/{name}")
     model = load_model({"encoder": folder}).eval()
     corpus = store.locate(read_manifest(folder)["upstream"]["corpus0"]["id"])
-    scored = tally(model, scoring_examples(read_split(corpus, "test"), model), Device.detect())
+    scored = tally(model, scoring_examples(read_split(corpus, "test"), model), prepare_device())
     metrics = pd.read_parquet(folder / "metrics.parquet")
     (then,) = metrics.query("metric == 'loss' and split == 'test'").value
     assert scored.loss == pytest.approx(then, rel=1e-3)

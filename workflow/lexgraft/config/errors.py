@@ -3,15 +3,16 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from lexgraft.config.base import Refused
+from lexgraft.config.base import Refused, as_list
 from lexgraft.config.entry import Runs
 from lexgraft.errors import UserError
-from lexgraft.spec.names import hint
+from lexgraft.spec.names import hint, undefined
 
 Keys = tuple[str | int, ...]
 
@@ -166,3 +167,48 @@ def _shown(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a list" if isinstance(value, list) else "a mapping"
     return f"`{json.dumps(value) if isinstance(value, bool) else value}`"
+
+
+STAGE_SECTIONS = ("encoders", "embeddings", "finetuning", "probes")
+SECTION_BY_KEY = {
+    "language": "languages",
+    "languages": "languages",
+    "task": "tasks",
+    "tasks": "tasks",
+    "encoders": "encoders",
+    "lexicons": "embeddings",
+    "gap": "tasks",
+}
+
+
+def undefined_names(raw: dict[str, Any]) -> Iterator[str]:
+    """Reads the raw config, so that these faults are listed together with all the others."""
+    defined = {
+        section: [*raw_section(raw, section)] for section in ("languages", "tasks", *STAGE_SECTIONS)
+    }
+    for task in raw_section(raw, "tasks").values():
+        defined["languages"] += raw_section(task, "data")
+    for section in STAGE_SECTIONS:
+        for name, entry in raw_section(raw, section).items():
+            for key, target in SECTION_BY_KEY.items():
+                if key in raw_section(entry, "sweep"):
+                    yield from _check(
+                        entry["sweep"][key], defined[target], f"{section}.{name}.sweep.{key}"
+                    )
+                elif isinstance(entry, dict):
+                    yield from _check(entry.get(key), defined[target], f"{section}.{name}.{key}")
+    compared = defined["encoders"] + defined["embeddings"] + defined["finetuning"]
+    yield from _check(raw_section(raw, "report").get("baseline"), compared, "report.baseline")
+
+
+def raw_section(value: Any, key: str) -> dict[str, Any]:
+    part = value.get(key) if isinstance(value, dict) else None
+    return part if isinstance(part, dict) else {}
+
+
+def _check(names: Any, defined: list[str], key_path: str) -> Iterator[str]:
+    for name in as_list(names):
+        if isinstance(name, list):
+            yield from _check(name, defined, key_path)
+        elif isinstance(name, str) and name not in defined:
+            yield undefined(name, defined, key_path)

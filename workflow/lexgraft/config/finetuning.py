@@ -55,7 +55,7 @@ class SourceSpec(Settings):
     head: int = 0
     """Which of the job's tasks."""
     reader: int = 0
-    """Which of the job's languages."""
+    """Which of the job's languages, and so which lexicon reads it."""
     shots: int | None = None
     original: int | None = None
     """The source that this one is a translation of, row by row."""

@@ -32,24 +32,24 @@ def letters(text: str) -> str:
     return plain if plain.isalnum() else plain.translate(_ONLY_LETTERS)
 
 
-def essence(text: str) -> str:
+def dedup_key(text: str) -> str:
     """Equal for texts that are the same. A text of only symbols stays as it is."""
     return letters(text) or text
 
 
-def is_short(essence: str, fewest: int = FEWEST_LETTERS) -> bool:
+def is_short(key: str, fewest: int = FEWEST_LETTERS) -> bool:
     """A character of Chinese, Japanese or Korean counts as two letters."""
-    if len(essence) >= fewest:
+    if len(key) >= fewest:
         return False
-    wide = sum(unicodedata.east_asian_width(character) == "W" for character in essence)
-    return len(essence) + wide < fewest
+    wide = sum(unicodedata.east_asian_width(character) == "W" for character in key)
+    return len(key) + wide < fewest
 
 
 def are_stock(copies: Collection[str], scored: int) -> bool:
-    """Whether two texts could share these essences by chance, of `scored` sentences in all."""
+    """Whether two texts could share these keys by chance, of `scored` sentences in all."""
     few = len(copies) <= STOCK_SHARE * scored
     return few and all(is_short(copy, LONGEST_STOCK + 1) for copy in copies)
 
 
-def key_of(essence: str) -> int:
-    return int.from_bytes(hashlib.blake2b(essence.encode(), digest_size=8).digest(), "big")
+def key_of(key: str) -> int:
+    return int.from_bytes(hashlib.blake2b(key.encode(), digest_size=8).digest(), "big")

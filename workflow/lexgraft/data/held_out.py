@@ -7,11 +7,11 @@ the files, and all copies of an example go to the same part.
 import heapq
 from collections import Counter
 
-from lexgraft.data.dedup import essence, key_of
+from lexgraft.data.dedup import dedup_key, key_of
 
 
 def text_key(text: str) -> int:
-    return key_of(essence(text))
+    return key_of(dedup_key(text))
 
 
 class Candidates:

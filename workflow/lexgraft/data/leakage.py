@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lexgraft.config.jobs import Facts
-from lexgraft.data.dedup import essence, is_short, key_of
+from lexgraft.data.dedup import dedup_key, is_short, key_of
 from lexgraft.data.scored import SCORED_SPLITS, Row, keeps_copies, read_rows, texts_of
 from lexgraft.errors import UserError
 
@@ -58,13 +58,13 @@ class Keys:
 def _forms(row: Row) -> list[str]:
     if "context" in row:
         # Either end of the context will do, as re-releases mend slips in contexts.
-        return [f"{essence(row['question'])} {edge}" for edge in _edges(row["context"])]
-    return [essence("\n".join(texts_of(row)))]
+        return [f"{dedup_key(row['question'])} {edge}" for edge in _edges(row["context"])]
+    return [dedup_key("\n".join(texts_of(row)))]
 
 
 @lru_cache(maxsize=16)
 def _edges(context: str) -> tuple[str, str]:
-    plain = essence(context)
+    plain = dedup_key(context)
     return plain[:CONTEXT_EDGE], plain[-CONTEXT_EDGE:]
 
 

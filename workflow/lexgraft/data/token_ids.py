@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.data.special_tokens import SPECIAL_IDS
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 
 SCHEMA = pa.schema({"ids": pa.list_(pa.int32())})
 # Training shuffles by row group, so a group has to be a small part of any corpus.

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from tokenizers import Regex, Tokenizer, models, pre_tokenizers, trainers
 
 from lexgraft.config.tokenizers import TokenizerSettings
-from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_TOKENS
 from lexgraft.data.tokenizers import (
     CONTINUATION,
     LONGEST_WORD,
@@ -17,7 +16,7 @@ from lexgraft.data.tokenizers import (
     word_tokenizer,
 )
 from lexgraft.errors import UserError
-from lexgraft.spec.tokenizers import most_tokens
+from lexgraft.spec.tokenizers import FIRST_WORD_ID, SPECIAL_TOKENS, most_tokens
 
 CHARACTER_COVERAGE = 0.9995
 PENDING_RUNS = 200_000

@@ -6,7 +6,7 @@ from pathlib import Path
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from lexgraft.config.tokenizers import TokenizerSettings
-from lexgraft.data.special_tokens import SPECIAL_IDS, SPECIAL_TOKENS
+from lexgraft.spec.tokenizers import SPECIAL_IDS, SPECIAL_TOKENS
 
 CONTINUATION = "##"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -13,8 +13,7 @@ from torch.nn import functional
 from lexgraft.config.finetuning import FinetuneJob
 from lexgraft.data.sentences import read_texts
 from lexgraft.errors import UserError
-from lexgraft.finetuning.datasets import Source, is_task_data, unlabelled_train
-from lexgraft.finetuning.rates import sped_up
+from lexgraft.finetuning.datasets import Dataset, is_task_data, unlabelled_train
 from lexgraft.models.heads import mean_over_tokens
 from lexgraft.models.model import Model
 from lexgraft.spec.names import numbered
@@ -34,23 +33,23 @@ class Adversary(nn.Module):
     """Reads last-layer states: each token's, or their mean where the task labels whole texts."""
 
     def __init__(
-        self, work: Work, settings: FinetuneJob, readers: list[Model], sources: list[Source]
+        self, work: Work, settings: FinetuneJob, models: list[Model], sources: list[Dataset]
     ) -> None:
         super().__init__()
         task = sources[0].model.task
         self.weight, self.pools = settings.reversal or 0.0, task.head_kind == "sequence"
         texts = {s.spec.reader: s.model.task.texts(s.train) for s in reversed(sources)}
-        for index in range(len(readers)):
+        for index in range(len(models)):
             if folder := work.inputs.get(numbered("unlabelled", index)):
                 texts[index] = _unlabelled(work, folder, task)
         rng = np.random.default_rng(derived_seed(work.seed, "adversary"))
         self.sides: list[tuple[Model, list[Batch]]] = []
         for index, own in sorted(texts.items()):
             sample = [own[row] for row in rng.permutation(len(own))[:MOST_TEXTS]]
-            windows = text_windows(readers[index], {"text": sample})
+            windows = text_windows(models[index], {"text": sample})
             batches = windows.batches(settings.batch_tokens // len(texts), rng)
-            self.sides.append((readers[index], list(batches)))
-        width = readers[0].encoder.body.width
+            self.sides.append((models[index], list(batches)))
+        width = models[0].encoder.body.width
         self.hidden, self.output = nn.Linear(width, width), nn.Linear(width, len(texts))
         for weight in self.parameters():
             weight.data /= SPEED
@@ -98,3 +97,9 @@ def _unlabelled(work: Work, folder: Path, task: Task) -> list[str]:
     if not (texts := task.texts(unlabelled_train(work, folder, work.facts))):
         raise UserError("All of the adversary's text also stands in the dev or test data.")
     return texts
+
+
+def sped_up(weight: Tensor, factor: float) -> Tensor:
+    """`factor * weight` with the gradient of `weight`: Adam ignores a gradient's scale, and
+    clipping does not."""
+    return weight + (factor - 1) * weight.detach()

@@ -24,7 +24,7 @@ ROWS_AT_ONCE = 5_000
 
 
 @dataclass(eq=False)
-class Source:
+class Dataset:
     spec: SourceSpec
     model: TaskModel
     train: Columns
@@ -39,18 +39,18 @@ class Source:
         return metric, value, count
 
 
-def read_sources(work: Work, settings: FinetuneJob, readers: list[Model]) -> list[Source]:
+def read_sources(work: Work, settings: FinetuneJob, models: list[Model]) -> list[Dataset]:
     """A task's sources follow one another, and share its labels and its head."""
-    sources: list[Source] = []
+    sources: list[Dataset] = []
     for head in dict.fromkeys(spec.head for spec in settings.sources):
         specs = {index: spec for index, spec in enumerate(settings.sources) if spec.head == head}
         task, trains, devs = _task_data(work, specs)
         shared: nn.Module | None = None
         for index, spec in specs.items():
-            model = TaskModel(readers[spec.reader], task, shared)
+            model = TaskModel(models[spec.reader], task, shared)
             shared = model.head
             examples = _examples(model, trains[index])
-            sources.append(Source(spec, model, trains[index], examples, devs.get(index)))
+            sources.append(Dataset(spec, model, trains[index], examples, devs.get(index)))
     return sources
 
 

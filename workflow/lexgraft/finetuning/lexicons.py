@@ -50,7 +50,7 @@ class PrivateLexicon(Lexicon):
             self.rows, self.tag = nn.Parameter((self.rows + self.tag).detach()), None
 
 
-def trainable_readers(work: Work, settings: FinetuneJob) -> list[Model]:
+def trainable_models(work: Work, settings: FinetuneJob) -> list[Model]:
     """The first language has no tag, and its private weights are the encoder's."""
     original = load_model({"encoder": work.inputs["encoder"]})
     encoder, usual = original.encoder, original.lexicon
@@ -63,17 +63,17 @@ def trainable_readers(work: Work, settings: FinetuneJob) -> list[Model]:
         usual.draw_rows()
     private = _private_weights(encoder, settings)
     labelled = {source.reader for source in settings.sources}
-    readers = []
+    models = []
     for index in range(settings.readers):
         named = work.inputs.get(numbered("learned", index))
         lexicon = load_lexicon(named, encoder) if named else usual
         lexicon.requires_grad_(settings.lexicon != "frozen" and "embeddings" not in settings.freeze)
         if index and index in labelled and (private or settings.tag):
             lexicon = PrivateLexicon(lexicon, encoder, private, bool(settings.tag))
-        readers.append(Model(encoder, lexicon))
+        models.append(Model(encoder, lexicon))
         if settings.lexicon != "new":
-            readers[-1].noise = settings.noise * float(lexicon.rows.detach().std(0).mean())
-    return readers
+            models[-1].noise = settings.noise * float(lexicon.rows.detach().std(0).mean())
+    return models
 
 
 def _private_weights(encoder: Encoder, settings: FinetuneJob) -> list[str]:
@@ -84,10 +84,10 @@ def _private_weights(encoder: Encoder, settings: FinetuneJob) -> list[str]:
     return trained
 
 
-def save_readers(readers: list[Model], artifact: Path) -> None:
-    save_model(readers[0], artifact)
-    for index, reader in enumerate(readers):
-        if isinstance(reader.lexicon, PrivateLexicon):
-            reader.lexicon.fold_tag()
-        if reader.lexicon is not readers[0].lexicon:
-            save_lexicon(reader.lexicon, part_folder(artifact, "readers", index))
+def save_models(models: list[Model], artifact: Path) -> None:
+    save_model(models[0], artifact)
+    for index, model in enumerate(models):
+        if isinstance(model.lexicon, PrivateLexicon):
+            model.lexicon.fold_tag()
+        if model.lexicon is not models[0].lexicon:
+            save_lexicon(model.lexicon, part_folder(artifact, "readers", index))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from lexgraft.errors import UserError
-from lexgraft.finetuning.datasets import Source
+from lexgraft.finetuning.datasets import Dataset
 from lexgraft.models.families import FAMILIES, family_of
 from lexgraft.models.heads import mean_over_tokens
 from lexgraft.models.words import word_windows
@@ -20,7 +20,7 @@ MIXED_STEPS = 0.5
 
 
 class Mixup(nn.Module):
-    def __init__(self, sources: list[Source], layer: int) -> None:
+    def __init__(self, sources: list[Dataset], layer: int) -> None:
         super().__init__()
         body = sources[0].model.model.encoder.body
         family = family_of(body.model_type)
@@ -41,7 +41,7 @@ class Mixup(nn.Module):
             if source.spec.original == index
         }
 
-    def loss(self, source: Source, batch: Batch, part: float) -> Tensor:
+    def loss(self, source: Dataset, batch: Batch, part: float) -> Tensor:
         original, partners = self.originals[source]
         given = original.examples.batch(partners[batch.index]).to(self.gate.device)
         task, head = source.model.task, source.model.head
@@ -108,12 +108,12 @@ def _attention(
     return logs.exp(), mean_over_tokens(entropy[..., None], query_mask)
 
 
-def _partners(source: Source, original: Source) -> np.ndarray:
+def _partners(source: Dataset, original: Dataset) -> np.ndarray:
     """For each window of a translation, the first window of the same row's original."""
     return np.unique(_rows(original), return_index=True)[1][_rows(source)]
 
 
-def _rows(source: Source) -> np.ndarray:
+def _rows(source: Dataset) -> np.ndarray:
     if "words" not in source.train:
         return source.examples.by_example["text"]
     model = source.model.model

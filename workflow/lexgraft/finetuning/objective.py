@@ -4,9 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from lexgraft.config.finetuning import FinetuneJob
-from lexgraft.finetuning.adversary import Adversary
+from lexgraft.finetuning.adversary import Adversary, sped_up
 from lexgraft.finetuning.mixup import Mixup
-from lexgraft.finetuning.rates import sped_up
 from lexgraft.finetuning.sampling import Mixture
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
@@ -20,7 +19,7 @@ class Objective(nn.Module):
         self,
         work: Work,
         settings: FinetuneJob,
-        readers: list[Model],
+        models: list[Model],
         mixture: Mixture,
         rate: float,
         place: torch.device,
@@ -28,23 +27,23 @@ class Objective(nn.Module):
         super().__init__()
         self.settings, self.mixture = settings, mixture
         sources = mixture.sources
-        self.models = nn.ModuleList(source.model for source in sources)
-        self.readers = nn.ModuleList(readers)
+        self.task_models = nn.ModuleList(source.model for source in sources)
+        self.models = nn.ModuleList(models)
         self.start: list[tuple[Tensor, Tensor]] = []
         if settings.anchor is not None:
-            trained = (weight for weight in self.readers.parameters() if weight.requires_grad)
+            trained = (weight for weight in self.models.parameters() if weight.requires_grad)
             self.start = [(weight, weight.detach().to(place, copy=True)) for weight in trained]
         self.tied: list[tuple[Tensor, Tensor]] = [
-            (weight, reader.encoder.body.get_parameter(name))
-            for reader in readers[1:]
-            for name, weight in reader.lexicon.own_weights.items()
+            (weight, model.encoder.body.get_parameter(name))
+            for model in models[1:]
+            for name, weight in model.lexicon.own_weights.items()
             if weight.requires_grad
         ]
         self.uncertainty = Uncertainty(len(sources), rate) if settings.weighting else None
         self.mixup = Mixup(sources, settings.mixup) if settings.mixup else None
         self.adversary = None
         if settings.reversal is not None:
-            self.adversary = Adversary(work, settings, readers, sources)
+            self.adversary = Adversary(work, settings, models, sources)
 
     def loss(self, batch: Batch) -> Tensor:
         source, settings = self.mixture.sources[batch.source], self.settings

@@ -7,21 +7,23 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from torch import Tensor
 
 from lexgraft.config.finetuning import FinetuneJob
-from lexgraft.finetuning.datasets import Source
+from lexgraft.finetuning.datasets import Dataset
 from lexgraft.models.parts import layer_of
 from lexgraft.spec.work import Work
 from lexgraft.training.batching import Batch, mixed, tempered
 from lexgraft.training.device import derived_seed
+from lexgraft.training.loop import Hook
+from lexgraft.training.optimiser import Optimiser
+from lexgraft.training.state import Progress
 
 TEMPERATURES = {None: 2.0, "size": 1.0, "uniform": math.inf}
 
 
 class Mixture(Iterator[Batch]):
     def __init__(
-        self, sources: list[Source], settings: FinetuneJob, budget: int, seed: int
+        self, sources: list[Dataset], settings: FinetuneJob, budget: int, seed: int
     ) -> None:
         self.sources, self.budget = sources, budget
         self.phases = settings.phases or [list(range(len(sources)))]
@@ -40,7 +42,6 @@ class Mixture(Iterator[Batch]):
             shares = np.zeros(len(sources))
             shares[phase] = tempered([sources[i].examples.tokens for i in phase], temperature)
             self._drawn.append(mixed(streams, shares, derived_seed(seed, "sources", number)))
-        self._thaws = _thaws(sources, settings.unfreeze) if settings.unfreeze else {}
 
     @property
     def phase(self) -> int:
@@ -52,8 +53,6 @@ class Mixture(Iterator[Batch]):
 
     def __next__(self) -> Batch:
         self.spent = int(self.tokens.sum()) / self.budget
-        for weight, start in self._thaws.items():
-            weight.requires_grad_(self.spent >= start)
         batch = next(self._drawn[self.phase])
         self.updates[batch.source] += 1
         self.tokens[batch.source] += batch.tokens
@@ -75,14 +74,20 @@ def _generator(seed: int, source: int) -> np.random.Generator:
     return np.random.default_rng(derived_seed(seed, "batches", *[source] * bool(source)))
 
 
-def _thaws(sources: list[Source], share: float) -> dict[Tensor, float]:
-    """When each weight starts to train: the top layer at once, what lies in no layer last."""
-    encoder = sources[0].model.model.encoder
+def gradual_unfreezing(mixture: Mixture, share: float) -> Hook:
+    """The top layer trains at once, and what lies in no layer after `share` of the budget."""
+    encoder = mixture.sources[0].model.model.encoder
     named = [("specials", encoder.specials), *encoder.body.named_parameters()]
-    for source in sources:
+    for source in mixture.sources:
         named += source.model.model.lexicon.own_weights.items()  # type: ignore[arg-type]
-    return {
+    starts = {
         weight: share * (1 - (layer_of(encoder, name) or 0) / encoder.body.depth)
         for name, weight in named
         if weight.requires_grad
     }
+
+    def before_step(progress: Progress, _optimiser: Optimiser) -> None:
+        for weight, start in starts.items():
+            weight.requires_grad_(progress.tokens / mixture.budget >= start)
+
+    return before_step

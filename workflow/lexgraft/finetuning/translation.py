@@ -46,7 +46,7 @@ def machine_translated(texts: list[str], folder: Path, prompt: str) -> dict[str,
     import torch
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-    from lexgraft.training.device import Device
+    from lexgraft.training.device import prepare_device
 
     try:
         model = AutoModelForSeq2SeqLM.from_pretrained(
@@ -56,7 +56,7 @@ def machine_translated(texts: list[str], folder: Path, prompt: str) -> dict[str,
     except (ValueError, OSError, ImportError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise UserError(f"{folder} cannot be loaded as a translation model: {cause}") from error
-    model.to(Device.detect().place)
+    model.to(prepare_device().place)
     waiting = sorted(set(texts), key=lambda text: (-len(text), text))
     translations: dict[str, str] = {}
     for start in range(0, len(waiting), TEXTS_AT_ONCE):

@@ -17,15 +17,15 @@ STEP = 1.5
 TINY = 1e-20
 
 
-def decipher(likeness: Tensor, new: Tensor, old: Tensor) -> Tensor:
+def decipher(similarity: Tensor, new: Tensor, old: Tensor) -> Tensor:
     """[new, old]: the share of the new text in which one group of words stands for another.
 
-    `new` and `old` are bigram counts, whose last group is the break between examples. `likeness`
+    `new` and `old` are bigram counts, whose last group is the break between examples. `similarity`
     compares the other groups, on the scale of a cosine.
     """
     new, old = (counts / counts[0].sum() for counts in (new, old))
     ours, theirs = new[0].sum(1, keepdim=True), old[0].sum(1)
-    key = torch.block_diag((likeness / TEMPERATURE).exp(), torch.ones(1, 1)) * ours * theirs
+    key = torch.block_diag((similarity / TEMPERATURE).exp(), torch.ones(1, 1)) * ours * theirs
     for _ in range(20):
         key = normalize(normalize(key, p=1, dim=0) * theirs, p=1) * ours
     first = key

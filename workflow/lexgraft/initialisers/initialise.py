@@ -26,7 +26,9 @@ SPREAD = 0.3
 
 
 @torch.no_grad()
-def start_rows(work: Work, settings: Initialiser, original: Model, lexicon: Lexicon) -> None:
+def initialise_embeddings(
+    work: Work, settings: Initialiser, original: Model, lexicon: Lexicon
+) -> None:
     if settings.init == "random":
         lexicon.draw_rows()
         return

@@ -74,9 +74,9 @@ def self_learned(
             matched = mutual_best(csls(turned @ theirs[:MATCHED_WORDS].T).add_(prior))
             matched = matched[matched[:, 0] >= (COMMONEST if cycle else 0)]
         groups = mapped(new, old, torch.cat([matched, sure])).group_vectors()
-        likeness = csls(torch.from_numpy(groups @ old.group_vectors().T))
-        likeness[own] += prior[own]
-        key = decipher(likeness, torch.from_numpy(new.bigrams), torch.from_numpy(old.bigrams))
+        similarity = csls(torch.from_numpy(groups @ old.group_vectors().T))
+        similarity[own] += prior[own]
+        key = decipher(similarity, torch.from_numpy(new.bigrams), torch.from_numpy(old.bigrams))
         chance = (key.sum(0) * key.sum(1, keepdim=True)).sqrt()
         sure = torch.cat([listed, mutual_best((key / chance.clamp(min=1e-12))[own])])
     return mapped(new, old, torch.cat([matched, sure])), key

@@ -20,7 +20,7 @@ CHANCE = 0.3
 def word_prior(new: WordVectors, old: WordVectors, most: int) -> np.ndarray:
     """[new, old] for each side's commonest words, on the scale of a cosine."""
     ours, theirs = new.words[:most], old.words[:most]
-    prior = SPELLING_WEIGHT * spelling_likeness(ours, theirs)
+    prior = SPELLING_WEIGHT * spelling_similarity(ours, theirs)
     shares = [np.log(s.counts[:most] / s.counts.sum()).astype(np.float32) for s in (new, old)]
     prior -= FREQUENCY_WEIGHT * np.abs(shares[0][:, None] - shares[1])
     prior -= np.float32(SHAPE_WEIGHT) * (shapes(ours)[:, None] != shapes(theirs))
@@ -34,14 +34,14 @@ def shapes(words: Sequence[str]) -> np.ndarray:
     return np.array([by_kind.get(kind, 3 * (kind[0] in "PS")) for kind in kinds], np.int8)
 
 
-def spelling_likeness(ours: Sequence[str], theirs: Sequence[str]) -> np.ndarray:
+def spelling_similarity(ours: Sequence[str], theirs: Sequence[str]) -> np.ndarray:
     """From 0 to 1, by shared character n-grams. Short words are alike by chance, and count less."""
     words = [plain(word) for word in (*ours, *theirs)]
     grams = unit_rows(feature_rows(map(_grams, words)))
-    likeness = (grams[: len(ours)] @ grams[len(ours) :].T).toarray()
-    likeness = ((likeness - CHANCE) / (1 - CHANCE)).clip(0)
+    similarity = (grams[: len(ours)] @ grams[len(ours) :].T).toarray()
+    similarity = ((similarity - CHANCE) / (1 - CHANCE)).clip(0)
     trust = np.array([trust_in_spelling(word) for word in ours], np.float32)
-    return likeness * trust[:, None]
+    return similarity * trust[:, None]
 
 
 def trust_in_spelling(word: str) -> float:

@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import torch
 from torch import Tensor, nn
+
+from lexgraft.models.families import FAMILIES, UNLISTED, Family
 
 
 class Body(nn.Module, ABC):
@@ -19,7 +22,11 @@ class Body(nn.Module, ABC):
     two_way: bool = False
     """Whether only the first half of each state is causal, and the second reads backwards."""
     packs: bool = False
-    """Whether a row may hold several sentences. `steps` then counts each one's tokens from 0."""
+    """Whether an example may pack several sentences, whose `position_ids` each start from 0."""
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES.get(self.model_type, UNLISTED)
 
     @abstractmethod
     def forward(
@@ -27,7 +34,7 @@ class Body(nn.Module, ABC):
         embeds: Tensor,
         mask: Tensor | None = None,
         types: Tensor | None = None,
-        steps: Tensor | None = None,
+        position_ids: Tensor | None = None,
         all_layers: bool = False,
     ) -> Any:
         """The last layer's states, or a list of every layer's from the embeddings up."""
@@ -36,23 +43,8 @@ class Body(nn.Module, ABC):
     def describe(self) -> dict[str, Any]:
         """JSON from which `build_body` makes this body again."""
 
-    def reinitialise(self) -> None:
-        self.load_state_dict(build_body(self.describe()).state_dict())
-
-
-def build_body(description: dict[str, Any], draw_weights: bool = True) -> Body:
-    # Imported here because `transformers` takes seconds to load and LSTM jobs do without it.
-    if description["model_type"] == "lstm":
-        from lexgraft.models.lstm import LstmBody
-
-        return LstmBody(**description["config"])
-    if description["model_type"] == "elmo":
-        from lexgraft.models.elmo import ElmoBody
-
-        return ElmoBody(**description["config"])
-    from lexgraft.models.transformer import TransformerBody
-
-    return TransformerBody.from_description(description, draw_weights)
+    def prepare_for_inference(self, dtype: torch.dtype) -> None:
+        """Make it faster under autocast to `dtype`. It can then no longer be trained or saved."""
 
 
 def position_offset(network: Any) -> int:

@@ -5,12 +5,11 @@ from typing import Any
 import torch
 
 from lexgraft.config.encoders import Architecture
-from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
-from lexgraft.models.body import build_body
-from lexgraft.models.encoder import Encoder
-from lexgraft.models.lexicon import START_DEVIATION
+from lexgraft.models.encoder import Encoder, build_body
+from lexgraft.models.lexicon import INIT_STD
 from lexgraft.models.lstm import matched_hidden
 from lexgraft.spec.layers import body_parameters
+from lexgraft.spec.tokenizers import FIRST_WORD_ID, SPECIAL_IDS
 
 # Sentences are short, so the usual 10,000 would leave most frequencies idle.
 ROTARY_BASE = 1000.0
@@ -25,7 +24,7 @@ def new_encoder(shape: Architecture) -> Encoder:
         tied=not body.two_way,
         next_sentence=shape.next_sentence,
     )
-    torch.nn.init.normal_(encoder.specials, std=START_DEVIATION)
+    torch.nn.init.normal_(encoder.specials, std=INIT_STD)
     return encoder
 
 

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from lexgraft.models.adapters import Adapters
-from lexgraft.models.body import Body, build_body
+from lexgraft.models.body import Body
+from lexgraft.models.lstm import RECURRENT_BODIES
 
 
 class Encoder(nn.Module):
@@ -31,10 +32,10 @@ class Encoder(nn.Module):
         self.specials = nn.Parameter(torch.zeros(shape))
         self.output_specials = None if tied else nn.Parameter(torch.zeros(shape))
         self.transform: Any = None
-        if models_language and not body.causal and body.model_type != "lstm":
-            from lexgraft.models.tops import Top
+        if models_language and not body.causal and not body.family.recurrent:
+            from lexgraft.models.transformers_heads import TransformersHead
 
-            self.transform = Top(body.network.config, "masked")
+            self.transform = TransformersHead(body.network.config, "masked")
         self.next_sentence = nn.Linear(body.width, 2) if next_sentence else None
         self.adapters = Adapters(body, adapters) if adapters else None
 
@@ -47,6 +48,9 @@ class Encoder(nn.Module):
         if self.body.two_way:
             return states[:, : self.specials.shape[1]]
         return states if self.transform is None else self.transform(states[None])[0]
+
+    def reinitialise_body(self) -> None:
+        self.body.load_state_dict(build_body(self.body.describe()).state_dict())
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -63,3 +67,12 @@ class Encoder(nn.Module):
     def from_description(cls, description: dict[str, Any]) -> "Encoder":
         """With weights that are yet to be loaded."""
         return cls(**{**description, "body": build_body(description["body"], draw_weights=False)})
+
+
+def build_body(description: dict[str, Any], draw_weights: bool = True) -> Body:
+    if recurrent := RECURRENT_BODIES.get(description["model_type"]):
+        return recurrent(**description["config"])
+    # Imported here because `transformers` takes seconds to load and LSTM jobs do without it.
+    from lexgraft.models.transformer import TransformerBody
+
+    return TransformerBody.from_description(description, draw_weights)

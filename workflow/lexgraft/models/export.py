@@ -11,13 +11,13 @@ from transformers import PreTrainedTokenizerFast
 from transformers.initialization import no_init_weights
 
 from lexgraft.models.model import Model
-from lexgraft.models.tops import Top, auto_class
+from lexgraft.models.transformers_heads import TransformersHead, auto_class
 
 ROLES = {"pad": "pad", "bos": "cls", "cls": "cls", "eos": "sep", "sep": "sep"}
 
 
 @torch.no_grad()
-def export_model(model: Model, top: Top, labels: list[str], folder: Path) -> None:
+def export_model(model: Model, head: TransformersHead, labels: list[str], folder: Path) -> None:
     body, special = model.encoder.body, model.vocabulary.special_ids
     table = model.table().cpu()
     config = copy.deepcopy(body.network.config)
@@ -29,17 +29,17 @@ def export_model(model: Model, top: Top, labels: list[str], folder: Path) -> Non
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
     else:
-        config.num_labels = top.model.config.num_labels
-    if top.kind == "sequence":
+        config.num_labels = head.model.config.num_labels
+    if head.kind == "sequence":
         config.problem_type = "single_label_classification"
     with no_init_weights():
-        exported = auto_class(top.kind).from_config(config)
+        exported = auto_class(head.kind).from_config(config)
 
     prefix = exported.base_model_prefix
     weights = {
         f"{prefix}{name.removeprefix('network')}": value
         for name, value in (body.state_dict() | model.lexicon.own_weights).items()
-    } | top.model.state_dict()
+    } | head.model.state_dict()
     rows = exported.get_input_embeddings().weight
     exported.load_state_dict(
         {
@@ -49,7 +49,7 @@ def export_model(model: Model, top: Top, labels: list[str], folder: Path) -> Non
     )
     transformers.logging.disable_progress_bar()
     exported.save_pretrained(folder)
-    _tokenizer(model, reads_words=top.kind == "token").save_pretrained(folder)
+    _tokenizer(model, reads_words=head.kind == "token").save_pretrained(folder)
 
 
 def _put_space_before_words(tokenizer: Tokenizer) -> None:

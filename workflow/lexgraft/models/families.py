@@ -1,6 +1,7 @@
-"""Where each model family keeps its parts. Nothing else knows which body it holds."""
+"""All that differs between model families. Nothing else looks at a `model_type`."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from lexgraft.errors import UserError
 
@@ -17,6 +18,12 @@ class Family:
     positions: str | None = None
     projections: tuple[str, ...] = ()
     """Their outputs, side by side, are the queries, the keys and the values."""
+    recurrent: bool = False
+    """An LSTM of our own, for which `transformers` has no head and no export."""
+    classifies_first_token: bool = False
+    """Whether its head for whole texts reads that token's state alone."""
+    compact_attention: Literal["absolute", "gpt_neox", "modernbert"] | None = None
+    """Which of `patches`' attention kernels fits it."""
 
 
 _BERT = Family(
@@ -27,6 +34,8 @@ _BERT = Family(
     "output.dense",
     "embeddings.position_embeddings",
     ("attention.self.query", "attention.self.key", "attention.self.value"),
+    classifies_first_token=True,
+    compact_attention="absolute",
 )
 
 FAMILIES = {
@@ -41,13 +50,35 @@ FAMILIES = {
         "ffn.lin2",
         "embeddings.position_embeddings",
         ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+        classifies_first_token=True,
+        compact_attention="absolute",
     ),
-    "gpt2": Family("h", "attn", "attn.c_proj", "mlp", "mlp.c_proj", "wpe"),
-    "gpt_neox": Family("layers", "attention", "attention.dense", "mlp", "mlp.dense_4h_to_h"),
-    "modernbert": Family("layers", "attn", "attn.Wo", "mlp", "mlp.Wo", projections=("attn.Wqkv",)),
+    "gpt2": Family(
+        "h", "attn", "attn.c_proj", "mlp", "mlp.c_proj", "wpe", compact_attention="absolute"
+    ),
+    "gpt_neox": Family(
+        "layers",
+        "attention",
+        "attention.dense",
+        "mlp",
+        "mlp.dense_4h_to_h",
+        compact_attention="gpt_neox",
+    ),
+    "modernbert": Family(
+        "layers",
+        "attn",
+        "attn.Wo",
+        "mlp",
+        "mlp.Wo",
+        projections=("attn.Wqkv",),
+        compact_attention="modernbert",
+    ),
     "llama": Family("layers", "self_attn", "self_attn.o_proj", "mlp", "mlp.down_proj"),
-    "lstm": Family("layers"),
+    "lstm": Family("layers", recurrent=True),
+    "elmo": Family("layers", recurrent=True),
 }
+UNLISTED = Family("")
+"""Any other `transformers` model. It runs as it is, and its parts have no names."""
 
 
 def family_of(model_type: str) -> Family:

@@ -13,14 +13,14 @@ def new_head(body: Body, kind: str, outputs: int) -> nn.Module:
     """`token`, `sequence` and `span` heads take states and a mask; `arcs` is a `Biaffine`."""
     if kind == "arcs":
         return Biaffine(body.width, outputs)
-    if body.model_type == "lstm":
+    if body.family.recurrent:
         return LinearHead(body, kind, outputs)
-    from lexgraft.models.tops import Top
+    from lexgraft.models.transformers_heads import TransformersHead
 
-    top = Top(body.network.config, kind, outputs)
-    if (pooler := top.model.base_model.pooler) is not None:
+    head = TransformersHead(body.network.config, kind, outputs)
+    if (pooler := head.model.base_model.pooler) is not None:
         pooler.load_state_dict(body.network.pooler.state_dict())
-    return top
+    return head
 
 
 class LinearHead(nn.Module):

@@ -16,7 +16,7 @@ from lexgraft.models.characters import Characters
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.vocabulary import Vocabulary
 
-START_DEVIATION = 0.02
+INIT_STD = 0.02
 
 
 class Lexicon(nn.Module):
@@ -55,7 +55,7 @@ class Lexicon(nn.Module):
             encoder.body.get_parameter(name).detach().clone() for name in own_weights
         )
         self.adapters = Adapters(encoder.body, adapters) if adapters else None
-        self.characters = Characters(vocabulary, shape[1], START_DEVIATION) if characters else None
+        self.characters = Characters(vocabulary, shape[1], INIT_STD) if characters else None
         if characters:
             # Such rows are never trained. They are saved for the stages that read a table.
             self.register_state_dict_pre_hook(lambda own, *_: own.characters.write_rows(own.rows))
@@ -100,10 +100,10 @@ class Lexicon(nn.Module):
     def draw_rows(self) -> None:
         for rows in (self.rows, self.output_rows):
             if rows is not None:
-                rows.normal_(std=START_DEVIATION)
+                rows.normal_(std=INIT_STD)
 
     @torch.no_grad()
-    def start_bias(self, counts: np.ndarray) -> None:
+    def initialise_bias(self, counts: np.ndarray) -> None:
         """Start from log frequencies, so that training need not spend its first steps on them."""
         smoothed = torch.ones_like(self.bias)
         smoothed[: len(counts)] += torch.from_numpy(counts.astype(np.float32))

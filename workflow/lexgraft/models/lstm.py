@@ -1,4 +1,4 @@
-"""An LSTM body: one direction for causal encoders, two for masked ones."""
+"""LSTM bodies: one direction for causal encoders, two for masked ones, and ELMo."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ class LstmBody(Body):
         embeds: Tensor,
         mask: Tensor | None = None,
         types: Tensor | None = None,
-        steps: Tensor | None = None,
+        position_ids: Tensor | None = None,
         all_layers: bool = False,
     ) -> Any:
         # Tables start small to suit their second job as the output layer; gates need inputs near 1.
@@ -64,8 +64,8 @@ def reverse_tokens(states: Tensor, mask: Tensor | None) -> Tensor:
     """Reverse each row's real tokens, and leave its padding on the right."""
     if mask is None:
         return states.flip(1)
-    steps = torch.arange(states.shape[1], device=states.device)
-    order = (mask.sum(1, keepdim=True) - 1 - steps) % states.shape[1]
+    places = torch.arange(states.shape[1], device=states.device)
+    order = (mask.sum(1, keepdim=True) - 1 - places) % states.shape[1]
     return states.gather(1, order[..., None].expand_as(states))
 
 
@@ -79,3 +79,61 @@ def matched_hidden(width: int, depth: int, causal: bool, parameters: int) -> int
         return directions * gates + (hidden * directions + 1) * width
 
     return min(range(1, 8 * width), key=lambda hidden: abs(size(hidden) - parameters))
+
+
+class ProjectedLstm(nn.Module):
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(0.0)
+        self.lstm = nn.LSTM(width, hidden, batch_first=True)
+        self.projection = nn.Linear(hidden, width)
+
+    def forward(self, states: Tensor) -> Tensor:
+        projected: Tensor = self.projection(self.lstm(self.dropout(states))[0])
+        return projected
+
+
+class ElmoBody(Body):
+    """Two stacks that read in opposite directions (Peters et al. 2018). They never meet, so the
+    first half of each state is a causal language model's."""
+
+    model_type = "elmo"
+    causal = True
+    two_way = True
+
+    def __init__(self, width: int, hidden: int, depth: int, max_length: int) -> None:
+        super().__init__()
+        self.width, self.hidden, self.depth, self.max_length = 2 * width, hidden, depth, max_length
+        layers = (nn.ModuleList(ProjectedLstm(width, hidden) for _ in "fb") for _ in range(depth))
+        self.network = nn.ModuleDict({"layers": nn.ModuleList(layers)})
+
+    def describe(self) -> dict[str, Any]:
+        config = {key: getattr(self, key) for key in ("hidden", "depth", "max_length")}
+        return {"model_type": "elmo", "config": config | {"width": self.width // 2}, "causal": True}
+
+    def forward(
+        self,
+        embeds: Tensor,
+        mask: Tensor | None = None,
+        types: Tensor | None = None,
+        position_ids: Tensor | None = None,
+        all_layers: bool = False,
+    ) -> Any:
+        words = functional.layer_norm(embeds.float(), embeds.shape[2:])
+        ahead = self._stack(words, 0)
+        back = self._stack(reverse_tokens(words, mask), 1)
+        layers = range(self.depth + 1) if all_layers else [self.depth]
+        states = [torch.cat([ahead[at], reverse_tokens(back[at], mask)], dim=2) for at in layers]
+        return states if all_layers else states[0]
+
+    def _stack(self, words: Tensor, direction: int) -> list[Tensor]:
+        states = [words]
+        with torch.autocast(words.device.type, enabled=False):
+            for index, layer in enumerate(self.network["layers"]):
+                output = layer[direction](states[-1])
+                output = output + states[-1] if index else output
+                states.append(functional.layer_norm(output, words.shape[2:]))
+        return states
+
+
+RECURRENT_BODIES: dict[str, type[Body]] = {"lstm": LstmBody, "elmo": ElmoBody}

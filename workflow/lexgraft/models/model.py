@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.func import functional_call
 
 from lexgraft.models.encoder import Encoder
-from lexgraft.models.families import FAMILIES
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.vocabulary import Vocabulary
 
@@ -46,7 +45,7 @@ class Model(nn.Module):
         lexicon.predicting_rows[theirs] = self.output_table()[ours]
 
     def hidden(self, ids: Tensor, *layout: Tensor | None) -> Tensor:
-        """`layout` is a body's `mask`, `types` and `steps`, or the first of them."""
+        """`layout` is a body's `mask`, `types` and `position_ids`, or the first of them."""
         states: Tensor = self._run(ids, layout, all_layers=False)
         return states
 
@@ -83,8 +82,7 @@ class Model(nn.Module):
     def _skip_last_feed_forward(self, keep: Tensor, shape: torch.Size, until: ExitStack) -> None:
         """Nothing attends to the last block's output, so it runs on the wanted positions alone."""
         body = self.encoder.body
-        family = FAMILIES.get(body.model_type)
-        if family is None or family.feed_forward_in is None:
+        if (family := body.family).feed_forward_in is None:
             return
         layer = body.network.get_submodule(family.layers)[-1]
 

@@ -18,8 +18,8 @@ from lexgraft.models.body import position_offset
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
-from lexgraft.models.tops import Top, auto_class
 from lexgraft.models.transformer import TransformerBody, attention_kernel
+from lexgraft.models.transformers_heads import TransformersHead, auto_class
 from lexgraft.models.vocabulary import Vocabulary
 
 # Attention memory grows with the square of the length, and longer inputs are read in windows.
@@ -89,7 +89,7 @@ def import_model(folder: Path) -> Model:
 
 
 @torch.no_grad()
-def import_head(folder: Path, model: Model) -> tuple[Top, list[str]] | None:
+def import_head(folder: Path, model: Model) -> tuple[TransformersHead, list[str]] | None:
     """The head and labels of a checkpoint that tags, classifies or answers questions."""
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     kind = _head_kind(config)
@@ -103,7 +103,7 @@ def import_head(folder: Path, model: Model) -> tuple[Top, list[str]] | None:
     original, missing = load_checkpoint(auto_class(kind), folder)
     if missing:
         return None
-    head = Top(config, kind).eval()
+    head = TransformersHead(config, kind).eval()
     head.copy_from(original)
     ids = _sample(model.vocabulary)[0][:1]
     output = original(input_ids=ids, attention_mask=torch.ones_like(ids))

@@ -8,9 +8,8 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 from transformers.initialization import no_init_weights
 
-from lexgraft.models.attention import use_compact_attention
 from lexgraft.models.body import Body, position_offset
-from lexgraft.models.families import FAMILIES
+from lexgraft.models.patches import bf16_residual, fuse_for_inference, use_compact_attention
 
 
 def attention_kernel() -> dict[str, str]:
@@ -25,13 +24,12 @@ class TransformerBody(Body):
         config.use_cache = False
         self.scale = float(getattr(network.get_input_embeddings(), "embed_scale", 1))
         network.set_input_embeddings(nn.Identity())
-        self.network = network
-        use_compact_attention(network)
-        if family := FAMILIES.get(config.model_type):
-            network.get_submodule(family.layers)[0].register_forward_pre_hook(_bf16_residual)
+        self.network, self.model_type = network, config.model_type
+        use_compact_attention(network, self.family)
+        if self.family.layers:
+            network.get_submodule(self.family.layers)[0].register_forward_pre_hook(bf16_residual)
             # A mask of ours would take the place of a sliding window's.
             self.packs = "sliding_attention" not in (getattr(config, "layer_types", None) or ())
-        self.model_type = config.model_type
         self.width = config.hidden_size
         self.depth = config.num_hidden_layers
         self.causal = causal
@@ -56,19 +54,22 @@ class TransformerBody(Body):
             "max_length": self.max_length,
         }
 
+    def prepare_for_inference(self, dtype: torch.dtype) -> None:
+        fuse_for_inference(self.network, dtype)
+
     def forward(
         self,
         embeds: Tensor,
         mask: Tensor | None = None,
         types: Tensor | None = None,
-        steps: Tensor | None = None,
+        position_ids: Tensor | None = None,
         all_layers: bool = False,
     ) -> Any:
         # No token of a causal model sees the padding to its right.
         given = {"attention_mask": None if self.causal else mask}
-        if steps is not None:
-            given["position_ids"] = steps + position_offset(self.network)
-            given["attention_mask"] = _sentences_apart(steps, self.causal, embeds.dtype)
+        if position_ids is not None:
+            given["position_ids"] = position_ids + position_offset(self.network)
+            given["attention_mask"] = _sentences_apart(position_ids, self.causal, embeds.dtype)
         if self.reads_types and types is not None:
             given["token_type_ids"] = types
         embeds = embeds if self.scale == 1 else embeds * self.scale
@@ -76,17 +77,12 @@ class TransformerBody(Body):
         return list(output.hidden_states) if all_layers else output.last_hidden_state
 
 
-def _sentences_apart(steps: Tensor, causal: bool, dtype: torch.dtype) -> Tensor:
+def _sentences_apart(position_ids: Tensor, causal: bool, dtype: torch.dtype) -> Tensor:
     """What is added to the attention scores, so that a token sees its own sentence alone."""
-    if torch.is_autocast_enabled(steps.device.type):
-        dtype = torch.get_autocast_dtype(steps.device.type)
-    sentences = (steps == 0).cumsum(1)
+    if torch.is_autocast_enabled(position_ids.device.type):
+        dtype = torch.get_autocast_dtype(position_ids.device.type)
+    sentences = (position_ids == 0).cumsum(1)
     seen = sentences[:, None, :, None] == sentences[:, None, None, :]
     # Half the lowest value leaves room for the score itself.
-    hidden = torch.full((), torch.finfo(dtype).min / 2, dtype=dtype, device=steps.device)
+    hidden = torch.full((), torch.finfo(dtype).min / 2, dtype=dtype, device=position_ids.device)
     return torch.where(seen.tril() if causal else seen, 0, hidden)
-
-
-def _bf16_residual(_layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...] | None:
-    """The residual stream follows its input, and is then not cast before every product."""
-    return (inputs[0].bfloat16(), *inputs[1:]) if torch.is_autocast_enabled("cpu") else None

@@ -7,7 +7,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 from tokenizers.processors import TemplateProcessing
 
-from lexgraft.data.special_tokens import SPECIAL_IDS
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 
 
 @dataclass(frozen=True)

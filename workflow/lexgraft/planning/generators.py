@@ -7,13 +7,13 @@ from typing import Any
 from lexgraft.config.entry import Entry
 from lexgraft.config.generators import GeneratedTaskJob, GenerateJob, Generator, Grammar
 from lexgraft.config.jobs import Role
-from lexgraft.data.special_tokens import FIRST_WORD_ID
 from lexgraft.errors import UserError
 from lexgraft.planning.models import agree, inherited
 from lexgraft.planning.plan import Plan
 from lexgraft.spec.generators import meanings_of
 from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import hint
+from lexgraft.spec.tokenizers import FIRST_WORD_ID
 from lexgraft.store.job import Cost, Node
 
 Languages = Mapping[str, Entry[Any]]

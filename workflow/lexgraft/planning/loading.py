@@ -7,10 +7,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from lexgraft.config.catalogues import read_pins
-from lexgraft.config.errors import describe, refusal
+from lexgraft.config.errors import describe, raw_section, refusal, undefined_names
 from lexgraft.config.files import Context
 from lexgraft.config.study import Places, Study
-from lexgraft.config.undefined import raw_section, undefined_names
 from lexgraft.config.yaml_files import read_yaml
 from lexgraft.errors import UserError
 from lexgraft.store.locating import Locator

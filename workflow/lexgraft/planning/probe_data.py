@@ -7,7 +7,7 @@ from typing import Any
 
 from lexgraft.config.files import referred_to
 from lexgraft.config.jobs import Role
-from lexgraft.config.probe_jobs import Scoring
+from lexgraft.config.probes import Scoring
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.models import inherited

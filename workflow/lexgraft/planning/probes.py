@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from lexgraft.config import probe_jobs as jobs
+from lexgraft.config import probes as jobs
 from lexgraft.config.base import Settings
 from lexgraft.config.jobs import Role
 from lexgraft.config.study import Study

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lexgraft.data.special_tokens import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
+from lexgraft.spec.tokenizers import FIRST_WORD_ID, SPECIAL_IDS
 from lexgraft.training.batching import IGNORE, Batch
 from lexgraft.training.device import Device
 

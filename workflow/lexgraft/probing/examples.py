@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import torch
 from torch import Tensor
 
-from lexgraft.config.probe_jobs import OnTasks, Scoring
+from lexgraft.config.probes import OnTasks, Scoring
 from lexgraft.data.leakage import rows_not_scored, rows_not_seen
 from lexgraft.data.tasks.splits import shuffled
 from lexgraft.errors import UserError

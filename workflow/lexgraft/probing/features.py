@@ -1,20 +1,23 @@
 """Encodes sentences once, into a vector for each word at each layer."""
 
+import json
 import logging
 import math
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from tokenizers import Tokenizer
+from torch import Tensor
 
+from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
+from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_windows
 from lexgraft.probing.examples import Sentences
-from lexgraft.probing.new_words import reading_all
 from lexgraft.training.batching import Examples
 from lexgraft.training.device import Device
 
@@ -36,18 +39,6 @@ def allocate(shape: Sequence[int], dtype: torch.dtype, folder: Path) -> Tensor:
             os.posix_fallocate(file.fileno(), 0, size)
         mapped = np.memmap(file, np.uint8, "w+", shape=size)
     return torch.from_numpy(mapped).view(dtype).view(*shape)
-
-
-def prepare_for_encoding(model: Model, device: Device) -> None:
-    """Cast matrices once, not for every batch, and fuse GPT-2's activation."""
-    body = model.encoder.body
-    if body.model_type == "lstm":
-        return
-    for name, part in list(body.named_modules()):
-        if isinstance(part, nn.Linear) or type(part).__name__ == "Conv1D":
-            part.to(device.dtype)
-        elif type(part).__name__ == "NewGELUActivation":
-            body.set_submodule(name, nn.GELU(approximate="tanh"))
 
 
 @torch.no_grad()
@@ -101,7 +92,7 @@ def word_features(
 ) -> Tensor:
     """[layers, rows, width] as the model gives them, of the chosen layers or all."""
     model = reading_all(model, sentences.words)
-    prepare_for_encoding(model, device)
+    model.encoder.body.prepare_for_inference(device.dtype)
     features, done = None, 0
     for rows, vectors in word_vectors(model, device, list(sentences.first_rows), subword):
         vectors = vectors[layers or slice(None)].to("cpu", dtype)
@@ -153,3 +144,24 @@ def near_device(features: Tensor, device: Device) -> Tensor:
     """On the GPU if there is ample room, which spares a copy for every batch."""
     fits = device.place.type == "cuda" and 3 * features.nbytes < torch.cuda.mem_get_info()[0]
     return features.to(device.place) if fits else features
+
+
+def reading_all(model: Model, words: Iterable[str]) -> Model:
+    """Lets a lexicon of character convolutions read words that its word tokenizer does not list."""
+    characters, tokenizer = model.lexicon.characters, model.vocabulary.tokenizer
+    if (
+        characters is None
+        or (described := json.loads(tokenizer.to_str()))["model"]["type"] != "WordLevel"
+    ):
+        return model
+    table = described["model"]["vocab"]
+    for word in dict.fromkeys(words):
+        normalised = tokenizer.normalizer.normalize_str(word)
+        for token, _ in tokenizer.pre_tokenizer.pre_tokenize_str(normalised):
+            table.setdefault(token, len(table))
+    vocabulary = Vocabulary(Tokenizer.from_str(json.dumps(described)), model.vocabulary.special_ids)
+    owns_unknown = model.lexicon.owns_unknown
+    lexicon = Lexicon(vocabulary, model.encoder, characters=True, owns_unknown=owns_unknown)
+    assert lexicon.characters is not None
+    lexicon.characters.load_state_dict(characters.state_dict())
+    return Model(model.encoder, lexicon.to(model.lexicon.rows.device)).eval()

@@ -11,7 +11,7 @@ from lexgraft.config.probes import Prediction
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.probing.examples import Examples, Task
-from lexgraft.probing.features import allocate, prepare_for_encoding, standardise, states_at
+from lexgraft.probing.features import allocate, standardise, states_at
 from lexgraft.training import batching
 from lexgraft.training.device import Device
 from lexgraft.training.lm_data import Sentences, scoring_examples
@@ -61,7 +61,7 @@ def _sample(corpus: Path, split: str, tokens: int) -> Sentences:
 def _encode(
     model: Model, device: Device, samples: list[batching.Examples], size: int, folder: Path
 ) -> tuple[Tensor, Tensor]:
-    prepare_for_encoding(model, device)
+    model.encoder.body.prepare_for_inference(device.dtype)
     features = None
     tokens = torch.empty(size, dtype=torch.long)
     done = 0

@@ -16,10 +16,9 @@ Scores = dict[str, Tensor]
 def score(task: Task, split: str, predicted: Tensor) -> Scores:
     """`predicted` is [layers, examples]."""
     gold = task.splits[split].targets
-    if task.metric == "spearman":
-        return {"spearman": correlation(torch.stack([*map(ranks, predicted)]), ranks(gold))}
-    if task.metric == "pearson":
-        return {"pearson": correlation(predicted, gold)}
+    if task.metric in ("pearson", "spearman"):
+        values = [correlation(task.metric, layer, gold) for layer in predicted]
+        return {task.metric: torch.tensor(values, dtype=torch.double)}
     accuracy = {"accuracy": (predicted == gold).double().mean(1)}
     if task.metric == "accuracy":
         return accuracy
@@ -41,21 +40,18 @@ def main_score(scores: Scores) -> Tensor:
     return next(iter(scores.values()))
 
 
-def correlation(predicted: Tensor, gold: Tensor) -> Tensor:
-    """Pearson's r for each row. Constant predictions say nothing, and get 0."""
-    rows, wanted = predicted.double(), gold.double()
-    rows, wanted = rows - rows.mean(1, keepdim=True), wanted - wanted.mean()
-    return rows @ wanted / (rows.norm(dim=1) * wanted.norm()).clamp(min=1e-12)
+def correlation(metric: str, predicted: Tensor, gold: Tensor) -> float:
+    """Constant predictions say nothing, and get 0."""
+    from scipy.stats import pearsonr, spearmanr
 
-
-def ranks(values: Tensor) -> Tensor:
-    """Ties share their mean rank."""
-    _, groups, counts = values.unique(return_inverse=True, return_counts=True)
-    return (counts.cumsum(0) - (counts - 1) / 2).double()[groups]
+    x, y = predicted.double().numpy(), gold.double().numpy()
+    if x.min() == x.max() or y.min() == y.max():
+        return 0.0
+    return float((spearmanr if metric == "spearman" else pearsonr)(x, y).statistic)
 
 
 @dataclass(frozen=True)
-class Rows:
+class ScoreRecorder:
     """Records one task's scores under one condition."""
 
     record: Callable[..., None]

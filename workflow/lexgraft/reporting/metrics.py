@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from lexgraft.spec.labels import Labels
 
-Row = dict[str, Any]
+MetricRow = dict[str, Any]
 
 COLUMNS = {
     "stage": "string",
@@ -35,7 +35,7 @@ COLUMNS = {
 SWEPT_TYPES: dict[str, set[type]] = {"boolean": {bool}, "Int64": {int}, "Float64": {int, float}}
 
 
-def node_rows(node: dict[str, Any], store: Path) -> list[Row]:
+def node_rows(node: dict[str, Any], store: Path) -> list[MetricRow]:
     """A job's rows under one node's labels. What a row sets itself wins over a label."""
     labels = Labels(**node["labels"]).columns() | {"stage": node["stage"], "artifact": node["id"]}
     rows = pq.ParquetFile(store / node["id"] / "metrics.parquet").read(use_threads=False)
@@ -45,7 +45,7 @@ def node_rows(node: dict[str, Any], store: Path) -> list[Row]:
     ]
 
 
-def metrics_table(rows: list[Row]) -> pd.DataFrame:
+def metrics_table(rows: list[MetricRow]) -> pd.DataFrame:
     swept = sorted({key for row in rows for key in row if key not in COLUMNS})
     table = pd.DataFrame(
         {key: pd.Series([row.get(key) for row in rows], dtype=COLUMNS[key]) for key in COLUMNS}

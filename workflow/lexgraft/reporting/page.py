@@ -12,7 +12,7 @@ from lexgraft.reporting.cautions import study_cautions
 from lexgraft.reporting.files import unique_names
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import Results, group
-from lexgraft.reporting.sections.comparisons import comparison_blocks
+from lexgraft.reporting.sections.comparisons import comparison_blocks, overview_blocks
 from lexgraft.reporting.sections.context import context_blocks
 from lexgraft.reporting.sections.data import data_blocks
 from lexgraft.reporting.sections.gap import gap_blocks
@@ -21,7 +21,6 @@ from lexgraft.reporting.sections.layers import layer_blocks
 from lexgraft.reporting.sections.methods import method_blocks
 from lexgraft.reporting.sections.models import model_blocks
 from lexgraft.reporting.sections.multilingual import multilingual_blocks
-from lexgraft.reporting.sections.overview import overview_blocks
 from lexgraft.reporting.sections.predictions import prediction_blocks
 from lexgraft.reporting.sections.record import cost_blocks, number_blocks
 from lexgraft.reporting.sections.savings import savings_blocks

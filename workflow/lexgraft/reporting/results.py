@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from lexgraft.config.jobs import Facts, Role
 from lexgraft.config.report import ReportSettings
-from lexgraft.reporting.metrics import Row, node_rows, setting_text
+from lexgraft.reporting.metrics import MetricRow, node_rows, setting_text
 from lexgraft.reporting.statistics import Samples
 from lexgraft.reporting.wording import subject
 from lexgraft.spec.labels import ENTRIES, Labels
@@ -159,7 +159,7 @@ class Results:
     study: str
     settings: ReportSettings
     runs: list[Run]
-    rows: list[Row] = field(default_factory=list)
+    rows: list[MetricRow] = field(default_factory=list)
     numbers: list[Number] = field(default_factory=list)
 
     @cached_property
@@ -222,7 +222,7 @@ def mean(numbers: Iterable[Number]) -> float:
     return sum(values) / len(values) if values else math.nan
 
 
-def _number(run: Run, row: Row) -> Number:
+def _number(run: Run, row: MetricRow) -> Number:
     condition = row.get("condition", "model")
     system = run.system if condition == "model" else replace(run.system, condition=condition)
     keys = ("split", "language", "task", "layer", "offset", "step", "shots", "seed", "n")

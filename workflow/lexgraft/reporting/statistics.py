@@ -1,8 +1,4 @@
-"""Means, intervals and tests over seeds.
-
-`scipy.stats` takes longer to import than a small report takes to write, so these use
-`scipy.special`, and the tests hold them to `scipy.stats`.
-"""
+"""Means, intervals and tests over seeds."""
 
 import math
 from collections.abc import Sequence
@@ -38,7 +34,7 @@ def estimate(values: Sequence[float]) -> Estimate:
     margin = error * float(stdtrit(count - 1, 1 - ALPHA / 2))
     # Equal values would give p = 0, though they only show that the seed changes nothing.
     testable = count >= MIN_SEEDS and error > 1e-12 * abs(mean)
-    p = _two_sided(mean / error, count - 1) if testable else math.nan
+    p = 2 * float(stdtr(count - 1, -abs(mean / error))) if testable else math.nan
     return Estimate(mean, count, mean - margin, mean + margin, p)
 
 
@@ -60,27 +56,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def pearson(x: Sequence[float], y: Sequence[float]) -> tuple[float, float]:
-    """r and its two-sided p, of three points or more. NaN if either side is constant."""
+def correlations(x: Sequence[float], y: Sequence[float]) -> tuple[float, float, float]:
+    """Pearson's r, its two-sided p, and Spearman's ρ. NaN if either side is constant."""
+    # Imported here, as it takes longer to load than a small report takes to write.
+    from scipy.stats import pearsonr, spearmanr
+
     if len(set(x)) < 2 or len(set(y)) < 2:
-        return math.nan, math.nan
-    r, freedom = float(np.corrcoef(x, y)[0, 1]), len(x) - 2
-    t = r * math.sqrt(freedom / (1 - r * r)) if abs(r) < 1 else math.inf
-    return r, _two_sided(t, freedom)
-
-
-def spearman(x: Sequence[float], y: Sequence[float]) -> float:
-    return pearson(_ranks(x), _ranks(y))[0]
-
-
-def _ranks(values: Sequence[float]) -> list[float]:
-    """Ties share their mean rank."""
-    ordered = np.sort(values)
-    return list((ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2)
-
-
-def _two_sided(t: float, freedom: int) -> float:
-    return 2 * float(stdtr(freedom, -abs(t)))
+        return math.nan, math.nan, math.nan
+    return *pearsonr(x, y), spearmanr(x, y).statistic
 
 
 def _covers(samples: Samples, seed: int | None) -> bool:

@@ -1,4 +1,4 @@
-"""Runs one frozen job: lock, prepare, call the stage script, publish."""
+"""Freezes a job as JSON, which outlives edits to the config, and runs it: lock, script, publish."""
 
 import importlib
 import logging
@@ -14,7 +14,6 @@ from typing import Any
 from lexgraft.config.files import DataFile, PretrainedModel, referred_to
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
-from lexgraft.running.frozen import Frozen
 from lexgraft.running.locks import holding
 from lexgraft.running.progress import PROGRESS, ProgressWriter
 from lexgraft.spec.work import Work
@@ -27,7 +26,9 @@ from lexgraft.store.artifacts import (
     upstream_entries,
 )
 from lexgraft.store.downloads import check_unchanged
+from lexgraft.store.fingerprint import code_fingerprint, module_digests
 from lexgraft.store.integrity import verify
+from lexgraft.store.job import Job
 from lexgraft.store.manifest import (
     FORMAT,
     MANIFEST,
@@ -36,6 +37,28 @@ from lexgraft.store.manifest import (
     read_json,
     write_json,
 )
+
+Frozen = dict[str, Any]
+
+
+def freeze(job: Job, store: Store, path: Path, jobs_per_gpu: int = 1, **granted: int) -> None:
+    """`granted` is what Snakemake gave the job: `threads`, `mem_mb`, `runtime` and `gpu`."""
+    frozen = {
+        "id": job.id,
+        "script": job.script,
+        "settings": job.settings,
+        "seed": job.seed,
+        "inputs": {role: source.id for role, source in job.inputs.items()},
+        "code": code_fingerprint(job.script),
+        "modules": module_digests(job.script),
+        "store": str(store.root.absolute()),
+        "gpus": job.cost.gpus,
+        "jobs_per_gpu": jobs_per_gpu,
+        **granted,
+    }
+    # The order of keys is not in the hash, so it must not reach the script either.
+    write_json(path, frozen, sort_keys=True)
+
 
 log = logging.getLogger(__name__)
 

@@ -18,11 +18,11 @@ from snakemake.io import ancient
 
 from lexgraft.errors import UserError
 from lexgraft.running.allocation import Allocation, granted
-from lexgraft.running.frozen import freeze
 from lexgraft.running.locks import wait_for_lock
 from lexgraft.running.planned import plan_config
 from lexgraft.running.progress import describe_progress, unfinished_jobs
 from lexgraft.running.references import check_owner, record_run
+from lexgraft.running.runner import freeze
 from lexgraft.running.snapshot import read_code, write_code
 from lexgraft.store.artifacts import STAGES, digest_of
 from lexgraft.store.downloads import fetch

@@ -1,9 +1,14 @@
-"""The size of a new tokenizer."""
+"""What all tokenizers made here have in common."""
 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lexgraft.config.tokenizers import TokenizerSettings
+
+# First, and in RoBERTa's order: it counts positions from the padding id, which has to be 1.
+SPECIAL_TOKENS = {"cls": "[CLS]", "pad": "[PAD]", "sep": "[SEP]", "unk": "[UNK]", "mask": "[MASK]"}
+SPECIAL_IDS = {role: index for index, role in enumerate(SPECIAL_TOKENS)}
+FIRST_WORD_ID = len(SPECIAL_TOKENS)
 
 
 def most_tokens(settings: "TokenizerSettings") -> int:

@@ -5,15 +5,15 @@ import torch
 from lexgraft.config.embeddings import EmbedSettings
 from lexgraft.errors import UserError
 from lexgraft.initialisers.graft_check import graft_check
-from lexgraft.initialisers.initialise import start_rows
+from lexgraft.initialisers.initialise import initialise_embeddings
 from lexgraft.models.checkpoint import load_model, save_lexicon, save_model
 from lexgraft.models.lexicon import Lexicon, new_vocabulary
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
 from lexgraft.spec.initialisers import MAP_VECTORS
 from lexgraft.spec.work import Work
-from lexgraft.training.device import Device, derived_seed
-from lexgraft.training.lm import Source, train_language_model
+from lexgraft.training.device import derived_seed, prepare_device
+from lexgraft.training.lm import LanguageCorpus, train_language_model
 
 # As a share of the rows' spread. Faster rates lose more of a good start than they gain.
 GENTLE_RATE = 0.01
@@ -21,7 +21,7 @@ GENTLE_RATE = 0.01
 
 def run(work: Work) -> None:
     settings = work.settings(EmbedSettings)
-    device = Device.detect()
+    device = prepare_device()
     original = load_model(work.inputs)
     encoder = original.encoder
     if not encoder.models_language:
@@ -53,7 +53,7 @@ def _usual_rate(settings: EmbedSettings, original: Model) -> float:
     return rate
 
 
-def _new_source(work: Work, settings: EmbedSettings, original: Model) -> Source:
+def _new_source(work: Work, settings: EmbedSettings, original: Model) -> LanguageCorpus:
     encoder, corpus = original.encoder, work.inputs["corpus"]
     keeps = settings.init == "keep"
     vocabulary = original.vocabulary
@@ -68,11 +68,11 @@ def _new_source(work: Work, settings: EmbedSettings, original: Model) -> Source:
         # An encoder that trains learns the sentence end itself.
         owns_end=encoder.body.causal and "encoder" in settings.freeze,
     )
-    source = Source(Model(encoder, lexicon), corpus)
+    source = LanguageCorpus(Model(encoder, lexicon), corpus)
     if keeps:
         lexicon.load_state_dict(original.lexicon.state_dict(), strict=False)
         original.lend_special_rows(lexicon, vocabulary.special_ids)
     else:
-        start_rows(work, settings, original, lexicon)
-        lexicon.start_bias(source.target_counts())
+        initialise_embeddings(work, settings, original, lexicon)
+        lexicon.initialise_bias(source.target_counts())
     return source

@@ -6,16 +6,16 @@ import torch
 
 from lexgraft.config.finetuning import FinetuneJob
 from lexgraft.data.leakage import rows_of, write_seen
-from lexgraft.finetuning.datasets import Source, read_sources, unlabelled_examples
-from lexgraft.finetuning.lexicons import save_readers, trainable_readers
+from lexgraft.finetuning.datasets import Dataset, read_sources, unlabelled_examples
+from lexgraft.finetuning.lexicons import save_models, trainable_models
 from lexgraft.finetuning.objective import Objective
-from lexgraft.finetuning.sampling import Mixture
+from lexgraft.finetuning.sampling import Mixture, gradual_unfreezing
 from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits
 from lexgraft.tasks.task_model import part_folder
-from lexgraft.training.device import Device, derived_seed
+from lexgraft.training.device import derived_seed, prepare_device
 from lexgraft.training.loop import train
 
 # A small set is passed over more often, until there have been a few hundred updates.
@@ -24,21 +24,20 @@ FEWEST_UPDATES = 300
 
 def run(work: Work) -> None:
     settings = work.settings(FinetuneJob)
-    device = Device.detect()
+    device = prepare_device()
     torch.manual_seed(derived_seed(work.seed, "finetune"))
-    readers = trainable_readers(work, settings)
-    sources = read_sources(work, settings, readers)
+    models = trainable_models(work, settings)
+    sources = read_sources(work, settings, models)
     mixture = Mixture(sources, settings, _budget(settings, sources), work.seed)
-    rate = settings.learning_rate or _usual_rate(readers[0], settings)
-    objective = Objective(work, settings, readers, mixture, rate, device.place)
+    rate = settings.learning_rate or _usual_rate(models[0], settings)
+    objective = Objective(work, settings, models, mixture, rate, device.place)
     judges = [source for source in mixture.last_phase if source.dev]
     if not judges:
         work.warn("No labelled dev example may choose the checkpoint, so the last step is kept.")
 
-    def evaluate(step: int) -> float:
+    def evaluate(step: int) -> float | None:
         if not mixture.in_last_phase:
-            # Below any score and rising: no early phase's checkpoint is kept, or ends the run.
-            return step / mixture.budget - 2
+            return None
         scores = [source.dev_score(device) for source in judges]
         metric, value, count = scores[0]
         if len(sources) > 1:
@@ -56,11 +55,12 @@ def run(work: Work) -> None:
         tokens=mixture.budget,
         rate=rate,
         evaluate=evaluate if judges else None,
+        before_step=gradual_unfreezing(mixture, settings.unfreeze) if settings.unfreeze else None,
         keep_best=True,
     )
     mixture.record(work, progress.step)
     objective.record(work)
-    save_readers(readers, work.output)
+    save_models(models, work.output)
     for head, source in {source.spec.head: source for source in sources}.items():
         folder = part_folder(work.output, "heads", head)
         save_part(source.model.head, source.model.describe(), folder, "head")
@@ -76,7 +76,7 @@ def run(work: Work) -> None:
     first.export(work.output / "model")
 
 
-def _budget(settings: FinetuneJob, sources: list[Source]) -> int:
+def _budget(settings: FinetuneJob, sources: list[Dataset]) -> int:
     size = sum(source.examples.tokens for source in sources)
     return settings.tokens or max(3 * size, min(20 * size, FEWEST_UPDATES * settings.batch_tokens))
 

@@ -16,13 +16,13 @@ from lexgraft.spec.work import Work
 from lexgraft.tasks.retrieval import mean_states
 from lexgraft.tasks.scoring import scored_splits
 from lexgraft.tasks.task_model import part_folder
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 MOST_SENTENCES, MOST_POINTS = 1000, 200
 
 
 def run(work: Work) -> None:
-    settings, device = work.settings(GapJob), Device.detect()
+    settings, device = work.settings(GapJob), prepare_device()
     work.facts["device"] = device.facts["device"]
     split, texts = _parallel_texts(work, len(settings.languages))
     lexicons: dict[str, list[Path | None]] = {

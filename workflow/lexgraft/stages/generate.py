@@ -9,13 +9,13 @@ import pyarrow as pa
 from lexgraft.config.generators import Custom, GenerateJob, Generator, Grammar
 from lexgraft.config.jobs import Role
 from lexgraft.data.generators.artificial import ArtificialLanguage
-from lexgraft.data.generators.chunks import Source, as_lists
+from lexgraft.data.generators.chunks import GeneratedLanguage, as_lists
 from lexgraft.data.generators.custom import CustomLanguage
 from lexgraft.data.generators.grammar import GrammarLanguage
-from lexgraft.data.special_tokens import FIRST_WORD_ID
 from lexgraft.data.token_ids import write_ids
 from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.spec.generators import split_sizes
+from lexgraft.spec.tokenizers import FIRST_WORD_ID
 from lexgraft.spec.work import Work
 
 SAMPLES = 5
@@ -34,7 +34,7 @@ def run(work: Work) -> None:
     word_tokenizer(language.words).save(str(work.output / "tokenizer.json"))
 
 
-def _language(settings: Generator, inputs: dict[Role, Path]) -> Source:
+def _language(settings: Generator, inputs: dict[Role, Path]) -> GeneratedLanguage:
     if isinstance(settings, Grammar):
         return GrammarLanguage(settings)
     if isinstance(settings, Custom):
@@ -42,7 +42,9 @@ def _language(settings: Generator, inputs: dict[Role, Path]) -> Source:
     return ArtificialLanguage(settings, inputs)
 
 
-def _id_lists(work: Work, language: Source, split: str, sentences: int) -> Iterator[pa.ListArray]:
+def _id_lists(
+    work: Work, language: GeneratedLanguage, split: str, sentences: int
+) -> Iterator[pa.ListArray]:
     done = 0
     for lengths, tokens in language.chunks(split, sentences):
         if split == "train" and not done:

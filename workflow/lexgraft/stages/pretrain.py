@@ -6,7 +6,6 @@ from collections.abc import Callable
 import torch
 
 from lexgraft.config.encoders import PretrainJob
-from lexgraft.data.special_tokens import SPECIAL_IDS
 from lexgraft.data.tokenizers import word_tokenizer
 from lexgraft.models.building import new_encoder
 from lexgraft.models.checkpoint import save_lexicon, save_model
@@ -15,9 +14,10 @@ from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.spec.names import per_language
+from lexgraft.spec.tokenizers import SPECIAL_IDS
 from lexgraft.spec.work import Work
-from lexgraft.training.device import Device, derived_seed
-from lexgraft.training.lm import Source, train_language_model
+from lexgraft.training.device import Device, derived_seed, prepare_device
+from lexgraft.training.lm import LanguageCorpus, train_language_model
 from lexgraft.training.loop import Hook
 from lexgraft.training.optimiser import Optimiser
 from lexgraft.training.state import Progress
@@ -25,7 +25,7 @@ from lexgraft.training.state import Progress
 
 def run(work: Work, fix_rows: Callable[[Lexicon], None] | None = None) -> None:
     settings = work.settings(PretrainJob)
-    device = Device.detect()
+    device = prepare_device()
     torch.manual_seed(derived_seed(work.seed, "pretrain"))
     encoder = new_encoder(settings)
     if not work.inputs:
@@ -54,21 +54,23 @@ def _new_model(encoder: Encoder, vocabulary: Vocabulary) -> Model:
     return Model(encoder, lexicon)
 
 
-def _sources(work: Work, settings: PretrainJob, encoder: Encoder) -> list[Source]:
-    sources: list[Source] = []
+def _sources(work: Work, settings: PretrainJob, encoder: Encoder) -> list[LanguageCorpus]:
+    sources: list[LanguageCorpus] = []
     languages: list[str | None] = [*settings.languages] if settings.languages else [None]
     for index, language in enumerate(languages):
         corpus = work.inputs[per_language("corpus", index)]
         if index == 0 or settings.vocabulary == "disjoint":
             model = _new_model(encoder, Vocabulary.of_corpus(corpus))
-        sources.append(Source(model, corpus, language))
+        sources.append(LanguageCorpus(model, corpus, language))
     for model in {source.model for source in sources}:
         counts = [source.target_counts() for source in sources if source.model is model]
-        model.lexicon.start_bias(sum(counts[1:], counts[0]))
+        model.lexicon.initialise_bias(sum(counts[1:], counts[0]))
     return sources
 
 
-def _step_hook(work: Work, settings: PretrainJob, sources: list[Source], device: Device) -> Hook:
+def _step_hook(
+    work: Work, settings: PretrainJob, sources: list[LanguageCorpus], device: Device
+) -> Hook:
     lexicons = list(dict.fromkeys(source.model.lexicon for source in sources))
 
     def after_step(progress: Progress, optimiser: Optimiser) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from lexgraft.config.probe_jobs import ContextJob
+from lexgraft.config.probes import ContextJob
 from lexgraft.config.training import Training
 from lexgraft.errors import UserError
 from lexgraft.probing.context import LONGEST, ContextProbe

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from safetensors.torch import save_file
 
-from lexgraft.config.probe_jobs import ExportJob
+from lexgraft.config.probes import ExportJob
 from lexgraft.probing.examples import Sentences, read_records
 from lexgraft.probing.features import word_features
 from lexgraft.probing.subject import load_subject

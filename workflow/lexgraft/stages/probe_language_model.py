@@ -2,12 +2,11 @@
 
 import torch
 
-from lexgraft.config.probe_jobs import LanguageModelJob
-from lexgraft.config.probes import Fitting
+from lexgraft.config.probes import Fitting, LanguageModelJob
 from lexgraft.probing.features import near_device
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.language_model import prediction_task
-from lexgraft.probing.scoring import Rows
+from lexgraft.probing.scoring import ScoreRecorder
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
 from lexgraft.training.device import derived_seed
@@ -31,4 +30,4 @@ def run(work: Work) -> None:
     record("best_layer", best, split="dev")
     for split, loss in losses.items():
         scores = {"perplexity": loss.exp()} if model.encoder.body.causal else {"masked_loss": loss}
-        Rows(record, task, best).add(split, scores)
+        ScoreRecorder(record, task, best).add(split, scores)

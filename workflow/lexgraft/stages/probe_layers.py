@@ -4,7 +4,7 @@ from functools import partial
 
 import torch
 
-from lexgraft.config.probe_jobs import LayerJob
+from lexgraft.config.probes import LayerJob
 from lexgraft.models.words import count_unreadable
 from lexgraft.probing import layers
 from lexgraft.probing.examples import read_tasks
@@ -21,7 +21,7 @@ def run(work: Work) -> None:
     model, device, record = load_subject(work, settings)
     if settings.random_weights:
         torch.manual_seed(derived_seed(work.seed, "random weights"))
-        model.encoder.body.reinitialise()
+        model.encoder.reinitialise_body()
         record = partial(record, condition="random-weights")
     if unreadable := count_unreadable(model.vocabulary, list(sentences.first_rows)):
         work.facts["warnings"] = [f"{unreadable:,} words have no subword, and are read as unknown."]
@@ -35,11 +35,11 @@ def run(work: Work) -> None:
     fitter = Fitter(near_device(features, device), sentences.bounds(), settings, seed, device)
     for done, (name, task) in enumerate(tasks.items()):
         progress(words + done * words // 10)
-        rows, scores = layers.probe_layers(fitter, task, partial(record, task=name))
+        recorder, scores = layers.probe_layers(fitter, task, partial(record, task=name))
         if settings.scalar_mix:
-            weights = layers.probe_mix(fitter, task, rows.record)
+            weights = layers.probe_mix(fitter, task, recorder.record)
             work.facts.setdefault("mix_weights", {})[name] = weights
         if settings.control_task:
-            layers.probe_control(fitter, rows, scores, sentences.words)
+            layers.probe_control(fitter, recorder, scores, sentences.words)
         if settings.code_length:
-            layers.probe_code_length(fitter, rows)
+            layers.probe_code_length(fitter, recorder)

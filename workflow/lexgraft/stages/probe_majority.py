@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from lexgraft.config.probe_jobs import MajorityJob
+from lexgraft.config.probes import MajorityJob
 from lexgraft.probing.controls import majority
 from lexgraft.probing.examples import read_tasks
-from lexgraft.probing.scoring import Rows, score
+from lexgraft.probing.scoring import ScoreRecorder, score
 from lexgraft.spec.work import Work
 
 
@@ -18,6 +18,6 @@ def run(work: Work) -> None:
             # One value for all words has no correlation with anything.
             if not (task.classes or by_word):
                 continue
-            rows = Rows(partial(work.record, task=name, condition=condition), task)
+            rows = ScoreRecorder(partial(work.record, task=name, condition=condition), task)
             for split, predicted in majority(task, sentences.words, by_word).items():
                 rows.add(split, score(task, split, predicted[None]))

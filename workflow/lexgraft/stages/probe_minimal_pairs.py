@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.config.probe_jobs import MinimalPairJob
+from lexgraft.config.probes import MinimalPairJob
 from lexgraft.errors import UserError
 from lexgraft.models.model import Model
 from lexgraft.probing.examples import read_records

@@ -4,10 +4,10 @@ from functools import partial
 
 import torch
 
-from lexgraft.config.probe_jobs import SimilarityJob
+from lexgraft.config.probes import SimilarityJob
 from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.features import word_features
-from lexgraft.probing.scoring import Rows, main_score, score
+from lexgraft.probing.scoring import ScoreRecorder, main_score, score
 from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
 
@@ -28,4 +28,4 @@ def run(work: Work) -> None:
             layer = int(main_score(scores["dev"]).argmax())
             record("best_layer", layer, split="dev", task=name)
         for split in scores:
-            Rows(partial(record, task=name), task, layer).add(split, scores[split])
+            ScoreRecorder(partial(record, task=name), task, layer).add(split, scores[split])

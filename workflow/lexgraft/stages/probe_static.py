@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from lexgraft.config.probe_jobs import StaticJob
+from lexgraft.config.probes import StaticJob
 from lexgraft.errors import UserError
 from lexgraft.initialisers.samples import sample_ids
 from lexgraft.initialisers.static_vectors import static_vectors
@@ -16,10 +16,10 @@ from lexgraft.probing.examples import read_tasks
 from lexgraft.probing.features import standardise
 from lexgraft.probing.fitting import Fitter
 from lexgraft.probing.layers import probe_code_length, probe_one
-from lexgraft.probing.scoring import Rows
+from lexgraft.probing.scoring import ScoreRecorder
 from lexgraft.probing.vectors import lookup_features, read_vectors
 from lexgraft.spec.work import Work
-from lexgraft.training.device import Device, derived_seed
+from lexgraft.training.device import derived_seed, prepare_device
 
 
 def run(work: Work) -> None:
@@ -34,14 +34,14 @@ def run(work: Work) -> None:
     if unknown:
         work.facts["warnings"] = [f"{unknown:,} of {len(words):,} words have no static vector."]
     features = standardise(features, sentences.training_rows()).to(torch.bfloat16)
-    device = Device.detect()
+    device = prepare_device()
     work.facts.update(device.facts)
     fitter = Fitter(features, sentences.bounds(), settings, seed, device)
     for name, task in tasks.items():
         record = partial(work.record, task=name, condition="static")
         probe_one(fitter, task, record)
         if settings.code_length:
-            probe_code_length(fitter, Rows(record, task))
+            probe_code_length(fitter, ScoreRecorder(record, task))
 
 
 def trained_vectors(corpus: Path, words: list[str], seed: int) -> dict[str, np.ndarray]:

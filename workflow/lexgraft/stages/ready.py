@@ -7,7 +7,7 @@ from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.scoring import predictor, record_scores, scored_splits
 from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 
 def run(work: Work) -> None:
@@ -25,7 +25,7 @@ def run(work: Work) -> None:
         task.labels = _spelt_as_in_data(work, task, list(splits.values()))
     model = TaskModel(load_model({"encoder": folder}), task)
     load_weights(model.head, folder, "head")
-    device = Device.detect()
+    device = prepare_device()
     work.facts["device"] = device.facts["device"]
     record_scores(work, task, {"model": predictor(work, model, device)}, splits)
 

@@ -12,11 +12,11 @@ from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.retrieval import Retrieval, nearest, sentence_vectors
 from lexgraft.tasks.scoring import Predictor, baseline, record_scores, scored_splits
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 
 def run(work: Work) -> None:
-    device = Device.detect()
+    device = prepare_device()
     own = load_model({"encoder": work.inputs["encoder"]})
     layer = _layer(work.settings(RetrievalJob).layer, own.encoder.body.depth)
     work.facts.update({"device": device.facts["device"], "layer": layer})

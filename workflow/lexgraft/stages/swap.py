@@ -10,11 +10,11 @@ from lexgraft.tasks.scoring import (
     unseen_splits,
 )
 from lexgraft.tasks.task_model import TaskModel
-from lexgraft.training.device import Device
+from lexgraft.training.device import prepare_device
 
 
 def run(work: Work) -> None:
-    device = Device.detect()
+    device = prepare_device()
     swapped = TaskModel.load(work.inputs, work.settings(ScoreJob).head)
     swapped.export(work.output / "model")
     work.facts["device"] = device.facts["device"]

@@ -16,8 +16,6 @@ from lexgraft.tasks.texts import count_cut_pairs, mean_over_windows, text_window
 from lexgraft.training.batching import Batch, Examples
 from lexgraft.training.device import Device
 
-READ_AT_FIRST_TOKEN = ("bert", "distilbert", "roberta", "xlm-roberta")
-
 
 class Classification(Task):
     head_kind = "sequence"
@@ -49,7 +47,7 @@ class Classification(Task):
         return windows
 
     def states(self, model: Model, batch: Batch) -> Tensor:
-        if model.encoder.body.model_type not in READ_AT_FIRST_TOKEN:
+        if not model.encoder.body.family.classifies_first_token:
             return super().states(model, batch)
         ids = batch["ids"]
         firsts = torch.arange(0, ids.numel(), ids.shape[1], device=ids.device)

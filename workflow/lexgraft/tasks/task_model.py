@@ -86,7 +86,7 @@ class TaskModel(nn.Module):
     def fits_transformers(self) -> bool:
         encoder = self.model.encoder
         has_adapters = encoder.adapters is not None or self.model.lexicon.adapters is not None
-        is_ours = encoder.body.model_type == "lstm" or self.task.head_kind == "arcs"
+        is_ours = encoder.body.family.recurrent or self.task.head_kind == "arcs"
         # transformers classifies at a causal model's last token that is not the padding token.
         vocabulary = self.model.vocabulary
         ends_as_padding = (

@@ -37,7 +37,7 @@ class Batch:
 
     @property
     def inputs(self) -> tuple[Tensor, Tensor | None, Tensor | None, Tensor | None]:
-        return self["ids"], self.mask, self.columns.get("types"), self.columns.get("steps")
+        return self["ids"], self.mask, self.columns.get("types"), self.columns.get("position_ids")
 
     def shard(self, rank: int, processes: int) -> "Batch":
         rows = slice(rank, None, processes)

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from lexgraft.models.patches import embedding_gradient
 from lexgraft.spec.work import Work
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device, override
@@ -86,7 +87,9 @@ def compile_step(
         # The next replay overwrites a CUDA graph's outputs.
         return value.clone(), parts
 
-    replaced = {} if on_gpu else {torch.ops.aten.embedding_dense_backward.default: _to_rows}
+    replaced = (
+        {} if on_gpu else {torch.ops.aten.embedding_dense_backward.default: embedding_gradient}
+    )
     options: Any = {
         "triton.cudagraphs": on_gpu,
         # A CPU then draws the same dropout masks as without compilation.
@@ -100,17 +103,3 @@ def compile_step(
         for _ in range(3 if on_gpu else 1):
             step(example)
     return step
-
-
-@torch.library.custom_op("lexgraft::to_rows", mutates_args=())
-def _to_rows(errors: Tensor, ids: Tensor, rows: int, padding: int, by_frequency: bool) -> Tensor:
-    """An embedding's own gradient. The compiler's adds in the order in which threads arrive."""
-    summed: Tensor = torch.ops.aten.embedding_dense_backward(
-        errors, ids, rows, padding, by_frequency
-    )
-    return summed
-
-
-@_to_rows.register_fake
-def _shape(errors: Tensor, _ids: Tensor, rows: int, _padding: int, _by_frequency: bool) -> Tensor:
-    return errors.new_empty(rows, errors.shape[-1])

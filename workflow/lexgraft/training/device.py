@@ -10,8 +10,7 @@ import torch
 
 from lexgraft.config.jobs import Facts
 from lexgraft.errors import UserError
-
-_CPU_PRODUCTS = torch.backends.mkldnn.matmul  # type: ignore[attr-defined]
+from lexgraft.models.patches import CPU_PRODUCTS, multiply_fp32_in_onednn
 
 
 @dataclass(frozen=True)
@@ -20,33 +19,6 @@ class Device:
     bf16: bool
     rank: int = 0
     processes: int = 1
-
-    @classmethod
-    def detect(cls) -> "Device":
-        """The CUDA GPU if there is one, and bf16 if the hardware multiplies in it."""
-        if torch.cuda.is_available() or int(os.environ.get("LEXGRAFT_GRANTED_GPUS", 0)):
-            place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-            _start_gpu(place)
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-            # By default cuDNN rounds the fp32 of LSTMs and convolutions to ten bits.
-            torch.backends.cudnn.allow_tf32 = False
-            # cuDNN's attention plans anew for each shape, and few batches share theirs.
-            torch.backends.cuda.enable_cudnn_sdp(False)
-        else:
-            place = torch.device("cpu")
-            abilities = torch.cpu.get_capabilities()
-            native = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
-            # Decaying moments and saturated gates reach the range where a CPU is 100 times slower.
-            torch.set_flush_denormal(True)
-            # Each sentence length has some 35 compiled kernels, and by default 1,024 are kept.
-            os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
-            if native and not abilities.get("amx_bf16"):
-                _multiply_fp32_in_onednn()
-        forced = override("LEXGRAFT_PRECISION", "bf16", "fp32")
-        bf16 = forced == "bf16" if forced else native
-        return cls(
-            place, bf16, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
-        )
 
     @property
     def precision(self) -> str:
@@ -69,6 +41,32 @@ class Device:
 
     def autocast(self) -> AbstractContextManager[None]:
         return torch.autocast(self.place.type, torch.bfloat16, enabled=self.bf16)
+
+
+def prepare_device() -> Device:
+    """Choose the CUDA GPU if there is one, and bf16 if the hardware multiplies in it, and set
+    torch's options for the whole process to suit. In a user's process, use `borrowed_device`."""
+    if torch.cuda.is_available() or int(os.environ.get("LEXGRAFT_GRANTED_GPUS", 0)):
+        place = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        _start_gpu(place)
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        # By default cuDNN rounds the fp32 of LSTMs and convolutions to ten bits.
+        torch.backends.cudnn.allow_tf32 = False
+        # cuDNN's attention plans anew for each shape, and few batches share theirs.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+    else:
+        place = torch.device("cpu")
+        abilities = torch.cpu.get_capabilities()
+        native = bool(abilities.get("avx512_bf16") or abilities.get("amx_bf16"))
+        # Decaying moments and saturated gates reach the range where a CPU is 100 times slower.
+        torch.set_flush_denormal(True)
+        # Each sentence length has some 35 compiled kernels, and by default 1,024 are kept.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
+        if native and not abilities.get("amx_bf16"):
+            multiply_fp32_in_onednn()
+    forced = override("LEXGRAFT_PRECISION", "bf16", "fp32")
+    bf16 = forced == "bf16" if forced else native
+    return Device(place, bf16, int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
 
 
 def _start_gpu(place: torch.device) -> None:
@@ -98,25 +96,12 @@ def override(variable: str, first: str, second: str) -> str | None:
 @contextmanager
 def borrowed_device() -> Iterator[Device]:
     """In a user's process, where our choice of products would make some of torch's calls fail."""
-    before, cudnn_attention = _CPU_PRODUCTS.fp32_precision, torch.backends.cuda.cudnn_sdp_enabled()
+    before, cudnn_attention = CPU_PRODUCTS.fp32_precision, torch.backends.cuda.cudnn_sdp_enabled()
     try:
-        yield Device.detect()
+        yield prepare_device()
     finally:
-        _CPU_PRODUCTS.fp32_precision = before
+        CPU_PRODUCTS.fp32_precision = before
         torch.backends.cuda.enable_cudnn_sdp(cudnn_attention)
-
-
-def _multiply_fp32_in_onednn() -> None:
-    """PyTorch's default, MKL, leaves AVX-512 unused on AMD CPUs and takes twice as long.
-
-    Allowing bf16 is the only way to ask for oneDNN, which does round to bf16 only with AMX. To be
-    sure, the setting is kept only if a product still has all its digits.
-    """
-    before, _CPU_PRODUCTS.fp32_precision = _CPU_PRODUCTS.fp32_precision, "bf16"
-    values = torch.linspace(1, 2, 256**2).view(256, 256)
-    with torch.autocast("cpu", enabled=False):
-        if not (values @ torch.eye(256)).equal(values):
-            _CPU_PRODUCTS.fp32_precision = before
 
 
 def derived_seed(seed: int, *purpose: object) -> int:

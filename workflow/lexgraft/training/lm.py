@@ -15,14 +15,13 @@ from lexgraft.config.training import LanguageModelling, Training
 from lexgraft.data.token_ids import read_counts
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work, read_facts
-from lexgraft.training.batching import Batch, Examples, mixed, tempered
+from lexgraft.training.batching import IGNORE, Batch, Examples, mixed, tempered
 from lexgraft.training.compiled import compiling_pays
 from lexgraft.training.cross_entropy import row_chunks, sampled_cross_entropy, summed_cross_entropy
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
 from lexgraft.training.state import Progress
-from lexgraft.training.two_way import both_directions
 
 # Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
 SMALLEST_CURVE_SAMPLE = 4000
@@ -31,7 +30,7 @@ CONVERGED_NATS = 0.01
 
 
 @dataclass(frozen=True)
-class Source:
+class LanguageCorpus:
     """A corpus of token ids, and the model that reads it."""
 
     model: Model
@@ -111,7 +110,7 @@ def tally(model: Model, examples: Examples, device: Device) -> Tally:
 def train_language_model(
     work: Work,
     device: Device,
-    sources: list[Source],
+    sources: list[LanguageCorpus],
     settings: LanguageModelling,
     rate: float,
     *,
@@ -171,7 +170,7 @@ def has_converged(progress: Progress, settings: Training) -> bool:
     return flat or ran_out_of_patience(progress, settings)
 
 
-def _record_scores(work: Work, device: Device, source: Source, split: str) -> None:
+def _record_scores(work: Work, device: Device, source: LanguageCorpus, split: str) -> None:
     model, sizes = source.model, source.sizes(split)
     scored = tally(model, scoring_examples(read_split(source.corpus, split), model), device)
     if not scored.targets:
@@ -186,3 +185,16 @@ def _record_scores(work: Work, device: Device, source: Source, split: str) -> No
     else:
         work.record("masked_loss", scored.loss, **keys)
         work.record("masked_accuracy", scored.correct / scored.targets, **keys)
+
+
+def both_directions(model: Model, batch: Batch) -> tuple[Tensor, Tensor]:
+    """The states that predict each next and each previous token, and those tokens."""
+    ids, targets, positions = batch["ids"], batch["targets"], batch["positions"]
+    # The last target is no input of a causal model, and the first input of the backward one.
+    whole = torch.cat([ids[:, :1], targets.clamp(min=0)], dim=1)
+    mask = functional.pad(targets != IGNORE, (1, 0), value=True)
+    ahead, back = model.hidden(whole, mask).chunk(2, dim=2)
+    states = [
+        part.flatten(0, 1).index_select(0, positions) for part in (ahead[:, :-1], back[:, 1:])
+    ]
+    return torch.cat(states), torch.cat([batch["wanted"], ids.flatten()[positions]])

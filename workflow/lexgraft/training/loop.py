@@ -1,9 +1,14 @@
 """The training loop. It takes batches, a loss, an evaluation and a hook, and knows no task."""
 
+import hashlib
 import logging
+import math
 import os
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from statistics import fmean
 
@@ -11,12 +16,12 @@ import torch
 from torch import Tensor, nn
 
 from lexgraft.config.training import Training
-from lexgraft.models.dropout import set_dropout
+from lexgraft.errors import UserError
+from lexgraft.models.patches import set_dropout
 from lexgraft.spec.work import Work
 from lexgraft.training.batching import Batch
 from lexgraft.training.compiled import compiled_backward
 from lexgraft.training.device import Device, derived_seed
-from lexgraft.training.guards import check_finite, frozen_stays_frozen, stop_requests
 from lexgraft.training.optimiser import Optimiser, rate_factor
 from lexgraft.training.parallel import Loss, agreed, backward_pass
 from lexgraft.training.state import Progress, copy_weights, load_state, save_state
@@ -38,7 +43,8 @@ def train(
     *,
     tokens: int,
     rate: float,
-    evaluate: Callable[[int], float] | None = None,
+    evaluate: Callable[[int], float | None] | None = None,
+    before_step: Hook | None = None,
     after_step: Hook | None = None,
     keep_best: bool = False,
     compiles: bool = False,
@@ -47,8 +53,8 @@ def train(
 
     `batches` must be the same on every call: a resumed run skips those that it has seen. `rate` is
     the peak learning rate unless the settings give one. `evaluate` gets the tokens seen so far, and
-    returns a dev score for which higher is better. With `compiles`, the loss must run the same
-    operators for all of a source's batches that have `slots`.
+    returns a dev score for which higher is better, or None while no checkpoint may be chosen. With
+    `compiles`, the loss must run the same operators for all of a source's batches with `slots`.
     """
     module.to(device.place).eval()
     work.facts.update(device.facts)
@@ -75,6 +81,8 @@ def train(
     module.train()
     with frozen_stays_frozen(module), stop_requests() as stop:
         while progress.tokens < tokens and not ran_out_of_patience(progress, settings):
+            if before_step:
+                before_step(progress, optimiser)
             batch = next(batches)
             _seed_step(derived_seed(work.seed, "step", progress.step, device.rank), device)
             unread.append(backward(batch))
@@ -102,10 +110,12 @@ def train(
             if due and evaluate:
                 module.eval()
                 with torch.no_grad(), device.autocast():
-                    progress.scores.append(agreed(evaluate(progress.tokens), device))
+                    score = evaluate(progress.tokens)
                 module.train()
-                if keep_best and not progress.evaluations_since_best:
-                    best = {name: w.detach().clone() for name, w in optimiser.weights.items()}
+                if score is not None:
+                    progress.scores.append(agreed(score, device))
+                    if keep_best and not progress.evaluations_since_best:
+                        best = {name: w.detach().clone() for name, w in optimiser.weights.items()}
 
             stopping = bool(agreed(stop.is_set(), device))
             if device.rank == 0 and (stopping or time.monotonic() - saved >= save_seconds):
@@ -135,3 +145,43 @@ def _seed_step(seed: int, device: Device) -> None:
     torch.default_generator.manual_seed(seed)
     if device.place.type == "cuda":
         torch.cuda.manual_seed(seed)
+
+
+def _frozen_digests(module: nn.Module) -> dict[str, bytes]:
+    return {
+        name: hashlib.sha256(weight.detach().cpu().contiguous().numpy().data).digest()
+        for name, weight in module.named_parameters()
+        if not weight.requires_grad
+    }
+
+
+@contextmanager
+def frozen_stays_frozen(module: nn.Module) -> Iterator[None]:
+    before = _frozen_digests(module)
+    yield
+    after = _frozen_digests(module)
+    if moved := [name for name in before if before[name] != after.get(name)]:
+        raise RuntimeError(f"Frozen weights changed in training: {', '.join(moved)}")
+
+
+def check_finite(losses: list[float], last_step: int, rate: float) -> None:
+    for step, loss in enumerate(losses, last_step - len(losses) + 1):
+        if not math.isfinite(loss):
+            raise UserError(
+                f"The loss became NaN or infinite at step {step}. The likely cause is "
+                f"`learning_rate` ({rate:g}): lower it, or raise `warmup`."
+            )
+
+
+@contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """Turns SIGTERM into an event, so that the step can end and be saved."""
+    requested = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield requested
+        return
+    previous = signal.signal(signal.SIGTERM, lambda *_: requested.set())
+    try:
+        yield requested
+    finally:
+        signal.signal(signal.SIGTERM, previous)

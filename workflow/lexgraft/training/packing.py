@@ -17,8 +17,8 @@ LEAST_HELD, LEAST_FILLED = 0.95, 0.92
 
 
 @dataclass
-class Rows(Examples):
-    """Each example is a row of sentences, whose `steps` start from 0 again for each sentence.
+class PackedExamples(Examples):
+    """Each example is a row of sentences, whose `position_ids` each start from 0.
 
     Padding is a run of sentences of one token, so no mask is needed.
     """
@@ -44,20 +44,20 @@ def row_length(lengths: np.ndarray, batch_tokens: int) -> int | None:
     return None
 
 
-def packed(examples: Examples, length: int, rng: np.random.Generator) -> Rows:
+def packed(examples: Examples, length: int, rng: np.random.Generator) -> PackedExamples:
     """A sentence that is longer than `length` gets a longer row to itself."""
     order = rng.permutation(len(examples.lengths))
     rows, offsets = np.empty((2, len(order)), np.int64)
     rows[order], offsets[order] = _places(examples.lengths[order], length)
     real = np.bincount(rows, examples.lengths).astype(np.int64)
     lengths = np.maximum(real, length)
-    steps = positions_in(examples.lengths)
-    places = np.repeat(starts_of(lengths)[rows] + offsets, examples.lengths) + steps
+    position_ids = positions_in(examples.lengths)
+    places = np.repeat(starts_of(lengths)[rows] + offsets, examples.lengths) + position_ids
     columns = {}
-    for name, values in (examples.by_token | {"steps": steps}).items():
+    for name, values in (examples.by_token | {"position_ids": position_ids}).items():
         columns[name] = np.full(lengths.sum(), IGNORE if name == "targets" else 0, np.int32)
         columns[name][places] = values
-    return Rows(lengths, columns, {"real": real})
+    return PackedExamples(lengths, columns, {"real": real})
 
 
 def _places(lengths: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:

@@ -15,7 +15,7 @@ class Chunk(NamedTuple):
     """Indices into the language's words, one sentence after another."""
 
 
-class Source(Protocol):
+class GeneratedLanguage(Protocol):
     words: list[str]
 
     def chunks(self, split: str, sentences: int) -> Iterator[Chunk]: ...

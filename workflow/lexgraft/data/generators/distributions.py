@@ -10,9 +10,9 @@ import numpy as np
 from lexgraft.config.generators import Distributed
 from lexgraft.config.jobs import Role
 from lexgraft.data.generators.chunks import stream
-from lexgraft.data.special_tokens import FIRST_WORD_ID
 from lexgraft.data.token_ids import read_counts
 from lexgraft.spec.generators import token_distribution
+from lexgraft.spec.tokenizers import FIRST_WORD_ID
 
 Draw = Callable[[np.random.Generator, np.ndarray], np.ndarray]
 """Given how many draws each sentence needs, returns them all in one array."""

@@ -3,11 +3,12 @@
 import random
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from lexgraft.config.files import DataFile
-from lexgraft.data.probe_labels.blocks import read_blocks
 from lexgraft.data.readers.conllu import Sentence
+from lexgraft.data.readers.lines import read_lines
 from lexgraft.errors import UserError
 
 SDP_FIXED_COLUMNS = 7
@@ -88,3 +89,10 @@ def with_false_arcs(
 def sentence_rng(words: list[str], seed: int) -> random.Random:
     """Draws that do not depend on a sentence's file or place."""
     return random.Random(f"{seed} {' '.join(words)}")
+
+
+def read_blocks(file: DataFile) -> Iterator[list[tuple[str, str]]]:
+    """The lines of each sentence, with their places as `file:line`."""
+    for filled, block in groupby(read_lines(file), key=lambda pair: bool(pair[1].strip())):
+        if filled:
+            yield [(f"{file.path}:{number}", line) for number, line in block]

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from lexgraft.config.files import DataFile
-from lexgraft.data.probe_labels.arcs import Arc, arcs_row, sentence_rng
-from lexgraft.data.probe_labels.blocks import read_blocks
+from lexgraft.data.probe_labels.arcs import Arc, arcs_row, read_blocks, sentence_rng
 from lexgraft.data.readers.conllu import Sentence, attributes
 from lexgraft.data.tasks.splits import Example
 from lexgraft.errors import UserError

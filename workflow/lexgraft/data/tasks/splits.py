@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lexgraft.config.task_base import Layout, Part, Shares, TaskBase
-from lexgraft.data.dedup import essence
+from lexgraft.data.dedup import dedup_key
 from lexgraft.data.scored import AS_WRITTEN, SCORED_SPLITS, marked
 from lexgraft.data.sentences import write_text
 from lexgraft.data.tasks.layout import layout_in_force
@@ -76,9 +76,9 @@ def split_by_document(examples: list[Example], shares: Shares) -> dict[str, list
     """
     sizes = shares_by_split(shares)
     names = [*sizes]
-    keys = [example.document or essence(text_of(example)) for example in examples]
+    keys = [example.document or dedup_key(text_of(example)) for example in examples]
     if len(set(keys)) < len(names):
-        keys = [essence(text_of(example)) for example in examples]
+        keys = [dedup_key(text_of(example)) for example in examples]
     groups = Counter(keys)
     if len(groups) < len(names):
         raise UserError(f"{examples[0].place}: too few distinct rows for {' and '.join(names)}")

@@ -9,7 +9,7 @@ from lexgraft.reporting.curves import BANDS, curve
 from lexgraft.reporting.plots import plot_curves, plot_points
 from lexgraft.reporting.rankings import Ranking
 from lexgraft.reporting.results import Number, Results, System, by_system, group, mean
-from lexgraft.reporting.statistics import pearson, spearman
+from lexgraft.reporting.statistics import correlations
 from lexgraft.reporting.wording import capital, metric_name, show, show_p
 
 FEWEST_ENCODERS = 3
@@ -91,7 +91,7 @@ def _points(systems: dict[System, list[Number]], ranking: Ranking) -> Iterator[t
 
 def _correlation(title: str, ranking: Ranking, lexicon: str, points: Points) -> list[Block]:
     x, y = zip(*points.values(), strict=True)
-    (r, p), rho = pearson(x, y), spearman(x, y)
+    r, p, rho = correlations(x, y)
     if math.isnan(r):
         return []
     metric, language = metric_name(ranking.scale.metric), ranking.scale.language

@@ -45,7 +45,7 @@ class _GivenStates(nn.Module):
         return _Output(last_hidden_state=states, pooler_output=pooled)
 
 
-class Top(nn.Module):
+class TransformersHead(nn.Module):
     def __init__(self, config: Any, kind: str, labels: int | None = None) -> None:
         super().__init__()
         config = copy.deepcopy(config)
