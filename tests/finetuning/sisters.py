@@ -3,7 +3,7 @@
 from safetensors.torch import load_file
 
 from lexgraft.config.generators import Grammar
-from lexgraft.data.generators.grammar import dictionary
+from lexgraft.corpora.generators.grammar import dictionary
 from running import run_study
 
 FAMILY = {"generator": "grammar", "vocab_size": 200, "sentences": 1500, "shared": 0}

@@ -15,8 +15,8 @@ from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.spec.tokenizers import SPECIAL_IDS
-from lexgraft.tasks.classification import Classification
 from lexgraft.tasks.task_model import TaskModel
+from lexgraft.tasks.types.classification import Classification
 
 ORIGINALS, TRANSLATIONS, LABELS = ["a b c d", "b", "c a"], ["x y", "y z x z y", "z"], "pqp"
 HEADS, HEAD_SIZE, ORIGINALS_WEIGHT = 2, 8, 0.4

@@ -14,13 +14,13 @@ from lexgraft.models.pretrained import import_model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_windows
 from lexgraft.spec.tokenizers import SPECIAL_IDS
-from lexgraft.tasks.answering import answer_tokens, best_span
 from lexgraft.tasks.labelling import load
-from lexgraft.tasks.parsing import Parsing
 from lexgraft.tasks.passages import passages
-from lexgraft.tasks.tagging import Tagging
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.tasks.texts import text_windows
+from lexgraft.tasks.types.parsing import Parsing
+from lexgraft.tasks.types.qa import answer_tokens, best_span
+from lexgraft.tasks.types.tagging import Tagging
 from lexgraft.training.batching import IGNORE
 from lexgraft.training.device import Device
 from tasks import toys

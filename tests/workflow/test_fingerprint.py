@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from lexgraft.config.base import is_model
 from lexgraft.planning.loading import load_study, parse_study
 from lexgraft.planning.planner import plan_study
-from lexgraft.store.fingerprint import PACKAGE, code_fingerprint, module_digests
+from lexgraft.store.fingerprint import ANY_MODULE, PACKAGE, code_fingerprint, module_digests
 from workflow.projects import CHECKOUT
 from workflow.studies import tiny_study
 
@@ -77,6 +77,12 @@ def test_every_file_that_the_script_runs_counts(fingerprint, changes):
     assert fingerprint(changes) != fingerprint({})
 
 
+def test_a_module_that_is_imported_by_name_counts(fingerprint):
+    script = {"stages/train.py": 'def run(name):\n    import_module(f"pkg.parts.{name}")\n'}
+    assert fingerprint(script | {"parts/unused.py": "z = 2\n"}) != fingerprint(script)
+    assert "tasks/types/qa.py" in module_digests("swap")
+
+
 def test_it_is_the_same_on_every_python(fingerprint):
     """The value that Python 3.11, 3.12 and 3.13 give. A change to it reruns every user's jobs."""
     assert fingerprint({}) == "c9bc0dfee8d8"
@@ -89,6 +95,7 @@ def test_nothing_that_a_script_uses_hides_an_import():
     for name in used:
         if name.endswith(".py"):
             code = ast.unparse(ast.parse((PACKAGE / name).read_bytes()))
+            code = ANY_MODULE.sub("", code)
             assert not re.search(r"import_module\(f?'(lexgraft|\.)|__import__", code), name
 
 

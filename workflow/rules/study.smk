@@ -4,19 +4,17 @@ import gc
 import shlex
 import sys
 
-from snakemake.settings.types import DeploymentMethod
-
 # Planning makes many objects and frees few, so the collector's usual pace only costs time.
 gc.freeze()
 gc.set_threshold(200_000)
 
 from lexgraft.running.project import CONDA_ENVIRONMENT
 from lexgraft.running.schedule import job_command, job_file, load_schedule
+from lexgraft.running.snakemake_internals import Workflow
 
-schedule = load_schedule(workflow)
-
-in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-python = "python" if in_conda else shlex.quote(sys.executable)
+call = Workflow(workflow)
+schedule = load_schedule(call)
+python = "python" if call.in_conda else shlex.quote(sys.executable)
 
 wildcard_constraints:
     study="[^/]+",

@@ -13,6 +13,7 @@ class AnnotatedCorpus(TaskBase):
     """A task whose files have one fixed format."""
 
     script: ClassVar = "probe_labels"
+    probed_by: ClassVar = "layers"
 
     def has_comments(self) -> bool:
         """Whether the files are CoNLL-U, whose comments `where` can test."""
@@ -56,6 +57,8 @@ class CoreferenceTask(AnnotatedCorpus):
 
 
 class ConjunctsTask(AnnotatedCorpus):
+    probe_metric: ClassVar = "span_f1"
+
     type: Literal["conjuncts"]
     """The spans of the conjuncts of each outermost coordination, from CoNLL-U trees."""
 
@@ -78,6 +81,8 @@ class AdpositionsTask(AnnotatedCorpus):
 
 
 class FactualityTask(AnnotatedCorpus):
+    probe_metric: ClassVar = "pearson"
+
     type: Literal["factuality"]
     """Whether an event happened, from -3 to 3. The parts are the CoNLL-U files of English EWT."""
     judgements: File
@@ -95,6 +100,8 @@ class FactualityTask(AnnotatedCorpus):
 class RegressionTask(TaskBase):
     script: ClassVar = "probe_tables"
     roles: ClassVar = ("words", "label")
+    probed_by: ClassVar = "layers"
+    probe_metric: ClassVar = "pearson"
 
     type: Literal["regression"]
     """A number for each word, or `_` for a word that is not scored."""
@@ -115,11 +122,16 @@ class WordPairTask(TaskBase):
 
 
 class WordInContextTask(WordPairTask):
+    probed_by: ClassVar = "layers"
+
     type: Literal["word_in_context"]
     """Whether a word has the same sense in two sentences."""
 
 
 class WordSimilarityTask(WordPairTask):
+    probed_by: ClassVar = "similarity"
+    probe_metric: ClassVar = "spearman"
+
     type: Literal["word_similarity"]
     """How similar two words are, each in a sentence of its own."""
 

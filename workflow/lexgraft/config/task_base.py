@@ -130,10 +130,21 @@ class Splits(Layout):
 
 
 class TaskBase(Layout):
+    """Its class variables are all that the planner knows of a task type."""
+
     script: ClassVar[str] = "task_data"
     """The stage script that reads this kind of task."""
     roles: ClassVar[tuple[str, ...] | None] = None
     """The fields that `columns` and `lines` may name, where the type has a fixed set."""
+    fine_tuned: ClassVar[bool] = False
+    """Whether `tasks/types/` has a module of its name."""
+    probed_by: ClassVar[str | None] = None
+    """The type of probe that scores it, by `probe_metric` unless the task has a `metric`."""
+    probe_metric: ClassVar[str] = "accuracy"
+    grammar_labels: ClassVar[tuple[str, ...] | None] = None
+    """If a `grammar` generates its data, the labels to choose from. The first is the default."""
+    translated_by: ClassVar[tuple[str, ...]] = ()
+    """The ways of translating that leave its labels valid."""
 
     data: dict[Name, Splits] = Field(min_length=1)
     """The files, by language."""

@@ -12,6 +12,10 @@ from lexgraft.spec.splits import OWN_LANGUAGE, parts_of
 
 class TaggingTask(LabelledTask):
     roles: ClassVar = ("words", "label")
+    fine_tuned: ClassVar = True
+    probed_by: ClassVar = "layers"
+    grammar_labels: ClassVar = ("upos", "deprel")
+    translated_by: ClassVar = ("dictionary",)
 
     type: Literal["tagging"]
     """A label for each word."""
@@ -30,6 +34,9 @@ class TaggingTask(LabelledTask):
 
 class ClassificationTask(LabelledTask):
     roles: ClassVar = ("text", "text_pair", "label")
+    fine_tuned: ClassVar = True
+    grammar_labels: ClassVar = ("topic",)
+    translated_by: ClassVar = ("dictionary", "model", "parallel")
 
     type: Literal["classification"]
     """A label for each text, or for each pair when `columns` names `text_pair`."""
@@ -37,6 +44,10 @@ class ClassificationTask(LabelledTask):
 
 class ParsingTask(LabelledTask):
     roles: ClassVar = ("words", "heads", "label")
+    fine_tuned: ClassVar = True
+    probed_by: ClassVar = "layers"
+    grammar_labels: ClassVar = ()
+    translated_by: ClassVar = ("dictionary",)
 
     type: Literal["parsing"]
     """A head and a relation for each word."""
@@ -46,6 +57,7 @@ class ParsingTask(LabelledTask):
 
 class QaTask(TaskBase):
     roles: ClassVar = ("id", "question", "context", "answer", "start", "span")
+    fine_tuned: ClassVar = True
 
     type: Literal["qa"]
     """Extractive question answering."""
@@ -53,6 +65,7 @@ class QaTask(TaskBase):
 
 class RetrievalTask(TaskBase):
     roles: ClassVar = ("text",)
+    grammar_labels: ClassVar = ()
 
     type: Literal["retrieval"]
     """Find each sentence's translation. The languages' files hold the same rows in one order."""
@@ -74,6 +87,8 @@ class RetrievalTask(TaskBase):
 
 class MinimalPairsTask(TaskBase):
     roles: ClassVar = ("good", "bad", "kind")
+    probed_by: ClassVar = "minimal_pairs"
+    grammar_labels: ClassVar = ()
 
     type: Literal["minimal_pairs"]
     """Pairs of a grammatical and an ungrammatical sentence."""

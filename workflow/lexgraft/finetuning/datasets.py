@@ -16,7 +16,7 @@ from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.scoring import read_task_split
-from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
+from lexgraft.tasks.task_model import TaskModel, task_class
 from lexgraft.training.batching import Examples
 from lexgraft.training.device import Device, derived_seed
 
@@ -83,7 +83,7 @@ def _task_data(
         return read_task_split(work.inputs[numbered("data", index)], split) or {}
 
     first = next(iter(specs.values())).task
-    unfitted = TASK_TYPES[first.type](first, [])
+    unfitted = task_class(first.type)(first, [])
     scored = _scored(work)
     trains, devs = dict[int, Columns](), dict[int, Columns]()
     rows: dict[int, list[int]] = {}

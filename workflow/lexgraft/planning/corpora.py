@@ -245,22 +245,12 @@ class Corpora:
         self, task: str, settings: Any, language: str, labels: Labels
     ) -> list[Node]:
         key = f"tasks.{task}.data.{language}"
-        splits = settings.data[language]
         nodes = []
         for variant in look_up(self.study.languages, language, key).variants:
             if not isinstance(variant.settings, Grammar):
                 raise UserError(f"{key}: only a `grammar` language generates task data")
-            nodes.append(
-                plan_generated_task(
-                    self.plan,
-                    f"{task}-{language}",
-                    variant.settings,
-                    settings.type,
-                    splits.label or settings.label or (settings.columns or {}).get("label"),
-                    splits.sizes(),
-                    labels | Labels(swept=swept_values("corpus", variant)),
-                )
-            )
+            own = labels | Labels(swept=swept_values("corpus", variant))
+            nodes.append(plan_generated_task(self.plan, variant.settings, settings, own))
         return nodes
 
 

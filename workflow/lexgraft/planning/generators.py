@@ -2,11 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, get_args
 
 from lexgraft.config.entry import Entry
 from lexgraft.config.generators import GeneratedTaskJob, GenerateJob, Generator, Grammar
 from lexgraft.config.jobs import Role
+from lexgraft.config.tasks import FileTask
 from lexgraft.errors import UserError
 from lexgraft.planning.models import agree, inherited
 from lexgraft.planning.plan import Plan
@@ -18,14 +19,6 @@ from lexgraft.store.job import Cost, Node
 
 Languages = Mapping[str, Entry[Any]]
 
-TASK_LABELS = {
-    "tagging": ("upos", "deprel"),
-    "classification": ("topic",),
-    "parsing": (),
-    "retrieval": (),
-    "minimal_pairs": (),
-}
-"""The task types that a grammar has data for, with their labels. The first is the default."""
 _CORPUS_ONLY = ("sentences", "dev_sentences", "test_sentences", "tokenizer")
 
 
@@ -79,31 +72,28 @@ def plan_generated(
     return nodes
 
 
-def plan_generated_task(
-    plan: Plan,
-    name: str,
-    grammar: Grammar,
-    task_type: str,
-    label: str | None,
-    sizes: dict[str, int],
-    labels: Labels,
-) -> Node:
-    key = f"tasks.{labels.task}"
-    if task_type not in TASK_LABELS:
-        raise UserError(
-            f"{key}.type: a grammar generates data for {', '.join(TASK_LABELS)}, not {task_type}"
-        )
-    choices = TASK_LABELS[task_type]
-    label = (label or choices[0]) if choices else None
+def plan_generated_task(plan: Plan, grammar: Grammar, task: Any, labels: Labels) -> Node:
+    key, splits = f"tasks.{labels.task}", task.data[labels.language]
+    if (choices := task.grammar_labels) is None:
+        able = [kind for kind in get_args(FileTask) if kind.grammar_labels is not None]
+        names = ", ".join(get_args(kind.model_fields["type"].annotation)[0] for kind in able)
+        raise UserError(f"{key}.type: a grammar generates data for {names}, not {task.type}")
+    given = splits.label or task.label or (task.columns or {}).get("label")
+    label = (given or choices[0]) if choices else None
     if choices and label not in choices:
         raise UserError(f"{key}.label: a grammar has no label `{label}`. {hint(label, choices)}")
-    if task_type == "retrieval":
+    if task.type == "retrieval":
         _check_parallel(plan, grammar, labels, key)
     defaults = {setting: Grammar.model_fields[setting].default for setting in _CORPUS_ONLY}
     job = GeneratedTaskJob(
-        grammar=grammar.model_copy(update=defaults), type=task_type, label=label, sizes=sizes
+        grammar=grammar.model_copy(update=defaults),
+        type=task.type,
+        label=label,
+        sizes=splits.sizes(),
     )
-    return plan.add("corpus", "generated_task", name, job, labels=labels)
+    return plan.add(
+        "corpus", "generated_task", f"{labels.task}-{labels.language}", job, labels=labels
+    )
 
 
 def _cost(settings: Generator) -> Cost:

@@ -1,7 +1,6 @@
 """The task data of a probe entry, grouped so that no corpus is encoded twice."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,29 +10,11 @@ from lexgraft.config.probes import Scoring
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.models import inherited
+from lexgraft.planning.task_data import task_of
 from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import task_role
 from lexgraft.store.job import Job, Node
 
-WORD_TASKS = {
-    "tagging": None,
-    "parsing": "accuracy",
-    "arcs": "accuracy",
-    "coreference": "accuracy",
-    "conjuncts": "span_f1",
-    "constituents": "accuracy",
-    "adpositions": "accuracy",
-    "factuality": "pearson",
-    "regression": "pearson",
-    "word_in_context": "accuracy",
-}
-METRICS: dict[str, Mapping[str, str | None]] = {
-    "layers": WORD_TASKS,
-    "minimal_pairs": {"minimal_pairs": "accuracy"},
-    "similarity": {"word_similarity": "spearman"},
-    "features": dict.fromkeys([*WORD_TASKS, "word_similarity"]),
-}
-"""The task types that each kind of probe reads, with their metrics."""
 NEEDED_SPLITS = {"layers": {"train", "test"}, "minimal_pairs": {"test"}, "similarity": {"test"}}
 
 
@@ -60,10 +41,9 @@ def task_groups(corpora: Corpora, probe: Any, language: str, key: str) -> list[T
     for name in probe.tasks:
         _check_task(corpora, probe, name, language, key)
         for node in corpora.task(name, language, f"{key}.tasks"):
-            values = node.job.settings
-            group = groups[repr([_sentences(values), sorted(node.labels.swept.items())])]
+            group = groups[repr([_sentences(node.job.settings), sorted(node.labels.swept.items())])]
             group.nodes[name] = node
-            group.scoring[name] = _scoring(corpora, probe, name, values)
+            group.scoring[name] = _scoring(probe, task_of(corpora, node))
     return list(groups.values())
 
 
@@ -76,20 +56,18 @@ def _sentences(values: dict[str, Any]) -> Any:
     return [getattr(file, "sha256", None) for file in files]
 
 
-def _scoring(corpora: Corpora, probe: Any, name: str, values: dict[str, Any]) -> Scoring:
-    if values["type"] != "tagging":
-        return Scoring(metric=METRICS[probe.type][values["type"]])
-    # The settings of a generated task's job have no metric.
-    task = corpora.study.tasks[name].variants[0].settings.model_dump() | values
-    return Scoring(metric=task["metric"], positive_label=task["positive_label"])
+def _scoring(probe: Any, task: Any) -> Scoring:
+    if hasattr(task, "metric"):
+        return Scoring(metric=task.metric, positive_label=task.positive_label)
+    return Scoring(metric=None if probe.type == "features" else task.probe_metric)
 
 
 def _check_task(corpora: Corpora, probe: Any, name: str, language: str, key: str) -> None:
     splits = corpora.task_languages(name, f"{key}.tasks")
     for variant in corpora.study.tasks[name].variants:
-        if (kind := variant.settings.type) not in METRICS[probe.type]:
-            fitting = [other for other in NEEDED_SPLITS if kind in METRICS[other]]
-            advice = f"Give it an entry with `type: {fitting[0]}`" if fitting else "No probe does"
+        kind, fitting = variant.settings.type, variant.settings.probed_by
+        if fitting not in (("layers", "similarity") if probe.type == "features" else [probe.type]):
+            advice = f"Give it an entry with `type: {fitting}`" if fitting else "No probe does"
             raise UserError(
                 f"{key}.tasks: `{name}` is of type {kind}, which a probe of type {probe.type} does "
                 f"not read. {advice}"

@@ -1,5 +1,7 @@
 """The data that a `finetuning` entry reads, and the labels of the scores on it."""
 
+from typing import Any
+
 from lexgraft.config.finetuning import TaskSpec
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
@@ -7,7 +9,6 @@ from lexgraft.planning.models import ModelRef, agree, job_settings, swept_values
 from lexgraft.spec.labels import Labels, Supervision
 from lexgraft.store.job import Cost, Node
 
-TRAINABLE = ("tagging", "classification", "parsing", "qa")
 # The size of a task is not known until its files are read, so costs assume a large treebank.
 ASSUMED_TOKENS = 1_000_000
 
@@ -29,12 +30,16 @@ def scoring_cost(model: ModelRef) -> Cost:
     return model.shape.cost(ASSUMED_TOKENS // 10)
 
 
-def task_spec(corpora: Corpora, name: str, data: Node, key: str) -> TaskSpec:
-    task = next(
+def task_of(corpora: Corpora, data: Node) -> Any:
+    """The settings of the task, in the variant that this data is of."""
+    return next(
         variant.settings
-        for variant in corpora.study.tasks[name].variants
+        for variant in corpora.study.tasks[data.labels.task].variants
         if swept_values("corpus", variant).items() <= data.labels.swept.items()
     )
-    if task.type not in TRAINABLE:
+
+
+def task_spec(corpora: Corpora, data: Node, key: str) -> TaskSpec:
+    if not (task := task_of(corpora, data)).fine_tuned:
         raise UserError(f"{key}.task: a `{task.type}` task is for `probes`")
     return job_settings(TaskSpec, task)

@@ -76,7 +76,7 @@ class TrainingSet:
         entry, several = self.entry, len(self.sources) > 1
         specs = [
             SourceSpec(
-                task=task_spec(self.corpora, source.task, source.data, self.key),
+                task=task_spec(self.corpora, source.data, self.key),
                 head=entry.task.index(source.task),
                 reader=self.reader(source.language),
                 shots=source.shots,

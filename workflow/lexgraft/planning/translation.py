@@ -5,7 +5,7 @@ from lexgraft.config.methods import TranslateJob, Translation
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.models import agree, inherited, job_settings
-from lexgraft.planning.task_data import ASSUMED_TOKENS, task_spec
+from lexgraft.planning.task_data import ASSUMED_TOKENS, task_of, task_spec
 from lexgraft.spec.labels import Labels
 from lexgraft.store.job import Cost, Node
 
@@ -21,9 +21,10 @@ def plan_translation(
     key: str,
 ) -> Node:
     task, language = data.labels.task, data.labels.language
-    kind = task_spec(corpora, task, data, key.rpartition(".")[0]).type
-    if kind != "classification" and (kind == "qa" or not translation.dictionary):
-        advice = "" if kind == "qa" else "; a `dictionary` keeps each word's label"
+    kind = task_spec(corpora, data, key.rpartition(".")[0]).type
+    ways = task_of(corpora, data).translated_by
+    if not any(getattr(translation, way) for way in ways):
+        advice = "; a `dictionary` keeps each word's label" if "dictionary" in ways else ""
         raise UserError(f"{key}: the labels of a `{kind}` task would not fit a translation{advice}")
     backwards = language == translation.language
     present = corpora.task_languages(task, key)

@@ -33,7 +33,7 @@ def plan_ready(corpora: Corpora, encoder: ModelRef, entry: ReadyCheckpoint, labe
         raise UserError(f"{key}.task: {entry.task[0]!r} has no dev or test data to score")
     for data in found:
         language = data.labels.language
-        settings = ReadyJob(task=task_spec(corpora, entry.task[0], data, key))
+        settings = ReadyJob(task=task_spec(corpora, data, key))
         trained_on = entry.language or encoder.languages[:1]
         supervision: Supervision = "supervised" if language in trained_on else "zero-shot"
         own = labels | scored_labels(entry.task[0], language, data, supervision)

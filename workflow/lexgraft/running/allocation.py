@@ -1,11 +1,12 @@
 """Puts each job's requests in the terms of the executor that Snakemake was started with."""
 
-from collections.abc import Callable, Iterable
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cached_property, partial
 from typing import Any
 
 from lexgraft.running.gpus import visible_gpus
 from lexgraft.running.resources import Machine, flops_by_wave, requests
+from lexgraft.running.snakemake_internals import Workflow, derived_resource
 from lexgraft.store.job import Job
 
 # As in `cpu_slurm_partition`: what a job without a GPU gets in place of the resource so named.
@@ -17,23 +18,23 @@ Resources = dict[str, Any]
 
 
 class Allocation:
-    def __init__(self, workflow: Any, jobs: Iterable[Job], jobs_per_gpu: int) -> None:
+    def __init__(self, workflow: Workflow, jobs: Iterable[Job], jobs_per_gpu: int) -> None:
         self.workflow = workflow
         self.waves = flops_by_wave(jobs)
         self.jobs_per_gpu = jobs_per_gpu
-        self.gpu_limit = workflow.global_resources.get("gpu").value
+        self.gpu_limit = workflow.gpu_limit
 
     @cached_property
     def machine(self) -> Machine:
-        """Snakemake chooses its executor only after it has read the Snakefile."""
-        if _submits_jobs(self.workflow):
+        """Not before the Snakefile is read, as Snakemake chooses its executor after that."""
+        if self.workflow.submits_jobs:
             return Machine(cores=None, gpu_slots=self.gpu_limit)
         slots = self.gpu_limit
         if slots is None and (slots := len(visible_gpus()) * self.jobs_per_gpu):
             # So that a job waiting for a GPU does not sit on cores.
-            self.workflow.register_resource("gpu", slots)
-        settings = self.workflow.resource_settings
-        return Machine(settings.cores or 1, slots, settings.nodes)
+            self.workflow.limit_resource("gpu", slots)
+        cores, most_jobs = self.workflow.cores_and_jobs
+        return Machine(cores or 1, slots, most_jobs)
 
     def requests(self, job: Job, attempt: int) -> dict[str, int]:
         return requests(job, self.machine, self.waves, attempt)
@@ -51,22 +52,14 @@ class Allocation:
         if "gres" in names:
             names.add(GRES_GPUS)
             if self.gpu_limit:
-                self.workflow.register_resource(GRES_GPUS, self.gpu_limit)
+                self.workflow.limit_resource(GRES_GPUS, self.gpu_limit)
         for name in sorted(names):
-            rule.resources[name] = self._fitted(name, given)
+            rule.resources[name] = derived_resource(given, partial(self._fitted, name))
 
-    def _fitted(self, name: str, given: Resources) -> Callable[..., Any]:
-        def value(
-            wildcards: Any, input: Any, attempt: int, threads: int, rulename: str, async_run: Any
-        ) -> Any:
-            context = {"input": input, "attempt": attempt, "threads": threads}
-            context |= {"rulename": rulename, "async_run": async_run}
-            values = {key: each.evaluate(wildcards, **context).value for key, each in given.items()}
-            if self.gpu_limit is not None:
-                values["gpu"] = min(values["gpu"], self.gpu_limit)
-            return for_its_gpus(values).get(name)
-
-        return value
+    def _fitted(self, name: str, values: Resources) -> Any:
+        if self.gpu_limit is not None:
+            values["gpu"] = min(values["gpu"], self.gpu_limit)
+        return for_its_gpus(values).get(name)
 
 
 def for_its_gpus(given: Resources) -> Resources:
@@ -99,10 +92,3 @@ def granted(rule_job: Any) -> dict[str, int]:
         "runtime": resources.get("runtime"),
         "gpu": resources.get(GRES_GPUS) or resources.get("gpu"),
     }
-
-
-def _submits_jobs(workflow: Any) -> bool:
-    # A dry run stands in for the executor. Only its choice of threads tells of a remote one.
-    return bool(
-        workflow.non_local_exec or (workflow.dryrun and workflow.execution_settings.use_threads)
-    )

@@ -4,13 +4,11 @@ Snakemake deletes a job's outputs before running it, so its output is only an em
 store decides what is finished, and the markers are set to match it whenever the Snakefile is read.
 """
 
-import inspect
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +21,7 @@ from lexgraft.running.planned import plan_config
 from lexgraft.running.progress import describe_progress, unfinished_jobs
 from lexgraft.running.references import check_owner, record_run
 from lexgraft.running.runner import freeze
+from lexgraft.running.snakemake_internals import Workflow, with_signature
 from lexgraft.running.snapshot import read_code, write_code
 from lexgraft.store.artifacts import STAGES, digest_of
 from lexgraft.store.downloads import fetch
@@ -54,12 +53,6 @@ def job_command(python: str, study: str, job: str, options: str = "") -> str:
     )
 
 
-def _with_signature(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Snakemake inspects a function at every call, which adds seconds to a large dry run."""
-    function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
-    return function
-
-
 class QueuedJob:
     """A cluster job reads the Snakefile again. It sees its frozen file, never the config."""
 
@@ -80,12 +73,10 @@ class QueuedJob:
 
 
 class Schedule:
-    def __init__(self, workflow: Any) -> None:
+    def __init__(self, workflow: Workflow) -> None:
         self.workflow = workflow
         self.code = read_code()
-        self.planned = plan_config(
-            _take_configfile(workflow), dict(workflow.config_settings.config)
-        )
+        self.planned = plan_config(_take_configfile(workflow), workflow.overrides)
         check_owner(self.planned)
         self.jobs = self.planned.plan.jobs
         self.folder, self.stamp = self.planned.folder, self.planned.stamp
@@ -93,7 +84,7 @@ class Schedule:
         self._set_markers()
 
     def inputs(self) -> Callable[..., list[str]]:
-        return _with_signature(lambda wildcards: self._edges(self._waits_for(self._job(wildcards))))
+        return with_signature(lambda wildcards: self._edges(self._waits_for(self._job(wildcards))))
 
     def all_markers(self, wildcards: Any) -> list[str]:
         return self._edges(self.jobs.values())
@@ -102,23 +93,18 @@ class Schedule:
         def amount(wildcards: Any, attempt: int) -> int:
             return self.allocation.requests(self._job(wildcards), attempt)[name]
 
-        return _with_signature(amount)
+        return with_signature(amount)
 
     def fit_resources(self) -> None:
-        for rule in self.workflow.rules:
-            if rule.name in STAGES:
-                self.allocation.fit_to_jobs(rule)
+        for rule in self.workflow.rules(STAGES):
+            self.allocation.fit_to_jobs(rule)
 
     def start(self) -> None:
         """Snakemake calls this before the first job, and never in a dry run."""
-        if self.workflow.touch:
+        if self.workflow.only_touches:
             return
         planned, folder = self.planned, self.folder / "jobs"
-        scheduled = {
-            digest_of(job.wildcards.job): job
-            for job in self.workflow.dag.needrun_jobs()
-            if job.rule.name in STAGES
-        }
+        scheduled = {digest_of(job.wildcards.job): job for job in self.workflow.jobs_to_run(STAGES)}
         with plain_errors():
             message = f"Another run of the study {planned.study.study} is under way. Waiting for it"
             self.lock = wait_for_lock(folder / "lock", message)
@@ -134,15 +120,8 @@ class Schedule:
                 self._freeze(self.jobs[digest], rule_job)
             for digest in self._forced(scheduled):
                 planned.store.force(digest)
-        # The DAG is cut by now. If it still knew where, Snakemake would never start a job that
-        # follows another of an `--until` rule, as token ids follow their tokenizer.
-        self.workflow.dag.untilrules.clear()
-        self.workflow.dag.untilfiles.clear()
-        # With a rate limit, each finished job adds a timer for good: a tenth of a core after 60.
-        # The default one is not needed, as the cores or `--jobs` limit the rate.
-        limiter = self.workflow.scheduler.job_rate_limiter
-        if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
-            self.workflow.scheduler.job_rate_limiter = None
+        self.workflow.forget_until()
+        self.workflow.drop_default_rate_limit()
         threading.Thread(target=self._show_progress, daemon=True).start()
 
     def _job(self, wildcards: Any) -> Job:
@@ -162,12 +141,7 @@ class Schedule:
     def _edges(self, jobs: Iterable[Job]) -> list[str]:
         """File times mean nothing here, but `ancient` would also stop a forced rerun's spread."""
         markers = list(dict.fromkeys(map(self._marker, jobs)))
-        return markers if self._forcing else [ancient(marker) for marker in markers]
-
-    @cached_property
-    def _forcing(self) -> bool:
-        settings = self.workflow.dag_settings
-        return bool(settings and (settings.forcerun or settings.forceall or settings.forcetargets))
+        return markers if self.workflow.forces else [ancient(marker) for marker in markers]
 
     def _set_markers(self) -> None:
         # Listed before the store is read, so a job that ends in between keeps its marker.
@@ -191,15 +165,14 @@ class Schedule:
 
     def _forced(self, scheduled: dict[str, Any]) -> set[str]:
         """The jobs that the command line forces, and the scheduled jobs that follow from them."""
-        dag, forced = self.workflow.dag, set[str]()
+        forced = set[str]()
         for digest, job in self.jobs.items():
             if (rule_job := scheduled.get(digest)) and (
-                rule_job.rule in dag.forcerules
-                or not dag.forcefiles.isdisjoint(rule_job.output)
+                self.workflow.is_forced(rule_job)
                 or any(source.digest in forced for source in job.inputs.values())
             ):
                 forced.add(digest)
-        return forced if self._forcing else set()
+        return forced if self.workflow.forces else set()
 
     def _show_progress(self) -> None:
         from snakemake.logging import logger
@@ -211,7 +184,7 @@ class Schedule:
                     logger.info(describe_progress(job))
 
 
-def load_schedule(workflow: Any) -> Schedule | QueuedJob:
+def load_schedule(workflow: Workflow) -> Schedule | QueuedJob:
     if not workflow.is_main_process:
         return QueuedJob()
     with plain_errors():
@@ -227,13 +200,11 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"Error: {error}")
 
 
-def _take_configfile(workflow: Any) -> Path:
-    given = list(workflow.overwrite_configfiles)
+def _take_configfile(workflow: Workflow) -> Path:
+    given = workflow.take_configfiles()
     if len(given) > 1:
         raise UserError("a study has one config file. Give changes to it with --config")
-    # Otherwise each cluster job would parse the file again, and fail while it is being edited.
-    workflow.config_settings.configfiles = []
     if given:
         return given[0]
     here = Path("config.yaml")
-    return here if here.exists() else Path(workflow.main_snakefile).with_name(here.name)
+    return here if here.exists() else workflow.snakefile.with_name(here.name)

@@ -6,13 +6,13 @@ from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_
 from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.tasks.scoring import predictor, record_scores, scored_splits
-from lexgraft.tasks.task_model import TASK_TYPES, TaskModel
+from lexgraft.tasks.task_model import TaskModel, task_class
 from lexgraft.training.device import prepare_device
 
 
 def run(work: Work) -> None:
     settings, folder = work.settings(ReadyJob), work.inputs["encoder"]
-    task_type = TASK_TYPES[settings.task.type]
+    task_type = task_class(settings.task.type)
     head = read_description(folder, "head") if has_part(folder, "head") else {}
     if head.get("kind") != task_type.head_kind:
         raise UserError(

@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,8 @@ from lexgraft.store.checksums import read_memo, write_memo
 OWN_SOURCE = Path(__file__).read_bytes()
 PACKAGE = Path(__file__).resolve().parents[1]
 RESOURCE_SUFFIXES = {".html", ".j2", ".jinja", ".css", ".js", ".json", ".txt", ".mplstyle"}
+# Such a call counts as an import of every module in the folder.
+ANY_MODULE = re.compile(r"import_module\(f'([\w.]+)\.\{\w+\}'\)")
 UNHASHED = ("config/", "planning/", "store/")
 
 
@@ -64,7 +67,8 @@ def _read_module(path: Path, package: Path) -> tuple[str, list[Path]]:
         if name[0] == package.name
         for length in range(2, len(name) + 1)
     }
-    files = (package / f"{stem}{ending}" for stem in stems for ending in (".py", "/__init__.py"))
+    files = [package / f"{stem}{ending}" for stem in stems for ending in (".py", "/__init__.py")]
+    files += [file for stem in stems if stem.endswith("/*") for file in package.glob(f"{stem}.py")]
     return outline_digest, [file for file in files if file.is_file()]
 
 
@@ -91,6 +95,8 @@ def _imported_names(tree: ast.AST, parent: tuple[str, ...]) -> Iterator[tuple[st
             start = parent[: len(parent) + 1 - node.level] if node.level else ()
             module = node.module.split(".") if node.module else []
             yield from ((*start, *module, alias.name) for alias in node.names)
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", None) == "import_module":
+            yield from ((*name.split("."), "*") for name in ANY_MODULE.findall(ast.unparse(node)))
 
 
 def _outline(node: Any) -> Any:

@@ -16,15 +16,17 @@ from lexgraft.data.tokenizers import PLAIN_WORDS, word_splitter
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
 from lexgraft.store.integrity import verify
-from lexgraft.tasks.answering import Span
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.metrics import spans
-from lexgraft.tasks.tagging import Tagging
-from lexgraft.tasks.task_model import TASK_TYPES, TaskModel, read_task
+from lexgraft.tasks.task_model import TaskModel, read_task, task_class
+from lexgraft.tasks.types.qa import Span
+from lexgraft.tasks.types.tagging import Tagging
 from lexgraft.training.device import Device, borrowed_device
 
 Text = str | tuple[str, str]
 Labelled = dict[str, Any]
+# A checkpoint from elsewhere names no task.
+TYPE_OF_HEAD = {"token": "tagging", "sequence": "classification", "span": "qa"}
 
 
 @dataclass
@@ -44,10 +46,10 @@ class Labeller:
         inputs: Any = texts
         with borrowed_device() as device:
             self.model.to(device.place).eval()
-            match self.model.task.spec.type:
-                case "classification":
+            match self.model.task.head_kind:
+                case "sequence":
                     return self._classes(inputs, device)
-                case "qa":
+                case "span":
                     return self._answers(inputs, device)
                 case _:
                     return self._words(inputs, pretokenised, device)
@@ -110,14 +112,14 @@ def load(folder: str | Path) -> Labeller:
     if "spec" in described:
         task = read_task(folder)
     else:
-        name = next(name for name, t in TASK_TYPES.items() if t.head_kind == described["kind"])
-        task = TASK_TYPES[name](TaskSpec(type=name), described["labels"])
+        name = TYPE_OF_HEAD[described["kind"]]
+        task = task_class(name)(TaskSpec(type=name), described["labels"])
     loaded = TaskModel(model, task, head)
     if head is None:
         load_weights(loaded.head, folder, "head")
-    is_classifier = task.spec.type == "classification"
+    is_classifier = task.head_kind == "sequence"
     return Labeller(
-        loaded.eval(), described.get("paired") if is_classifier else task.spec.type == "qa"
+        loaded.eval(), described.get("paired") if is_classifier else task.head_kind == "span"
     )
 
 

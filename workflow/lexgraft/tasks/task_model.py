@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +20,13 @@ from lexgraft.models.checkpoint import (
 )
 from lexgraft.models.heads import new_head
 from lexgraft.models.model import Model
-from lexgraft.tasks.answering import Answering
 from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.classification import Classification
-from lexgraft.tasks.parsing import Parsing
-from lexgraft.tasks.tagging import Tagging
 from lexgraft.training.batching import Batch
 from lexgraft.training.device import Device
 
-TASK_TYPES: dict[str, type[Task]] = {
-    "tagging": Tagging,
-    "classification": Classification,
-    "parsing": Parsing,
-    "qa": Answering,
-}
+
+def task_class(name: str) -> type[Task]:
+    return import_module(f"lexgraft.tasks.types.{name}").TASK
 
 
 def part_folder(artifact: Path, kind: str, index: int) -> Path:
@@ -45,7 +39,7 @@ def read_task(folder: Path) -> Task:
     described = read_description(folder, "head")
     spec = TaskSpec(**described["spec"])
     values = (described[key] for key in ("labels", "majority", "paired"))
-    return TASK_TYPES[spec.type](spec, *values)
+    return task_class(spec.type)(spec, *values)
 
 
 class TaskModel(nn.Module):

@@ -10,17 +10,17 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from lexgraft.config.task_base import Layout, Part, Shares, TaskBase
+from lexgraft.config.task_base import Layout, Part, Shares, Splits, TaskBase
 from lexgraft.data.dedup import dedup_key
 from lexgraft.data.scored import AS_WRITTEN, SCORED_SPLITS, marked
 from lexgraft.data.sentences import write_text
-from lexgraft.data.tasks.layout import layout_in_force
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import (
     HELD_OUT_SHARE,
     SPLITS,
     first_path,
     keeps_copies,
+    own_columns,
     own_splits,
     parts_of,
     shares_by_split,
@@ -124,3 +124,16 @@ def write_splits(
     work.facts["warnings"] = notes.warnings
     texts = dict.fromkeys(text_of(example)[:300] for example in next(iter(splits.values()))[:100])
     work.facts["samples"] = [*texts][:3]
+
+
+def layout_in_force(task: TaskBase, splits: Splits, part: Part) -> Layout:
+    """The innermost level wins, and `label` is moved into `columns`."""
+    values: dict[str, Any] = {}
+    for level in (task, splits, part):
+        given = {name: getattr(level, name) for name in Layout.model_fields}
+        for name, value in (given | {"columns": own_columns(level), "label": None}).items():
+            if isinstance(value, dict):
+                values[name] = values.get(name, {}) | value
+            elif value is not None:
+                values[name] = value
+    return Layout(**values)

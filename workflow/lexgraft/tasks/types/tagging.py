@@ -63,3 +63,6 @@ class Tagging(Task):
         if self.metric == "label_f1":
             return {"f1": (label_f1(*flat, self.spec.positive_label), words)}
         return {"accuracy": (accuracy(*flat), words)}
+
+
+TASK = Tagging

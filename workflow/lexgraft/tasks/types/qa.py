@@ -164,3 +164,6 @@ def word_f1(gold: str, predicted: str) -> float:
 def character_f1(gold: str, predicted: str) -> float:
     """Without the punctuation, spaces and invisible characters of any script."""
     return _overlap_f1(_characters(gold), _characters(predicted))
+
+
+TASK = Answering

@@ -98,3 +98,6 @@ class Parsing(Task):
             return {}
         heads = [[arc.partition(":")[0] for arc in arcs] for arcs in (gold, guessed)]
         return {"las": (accuracy(gold, guessed), len(gold)), "uas": (accuracy(*heads), len(gold))}
+
+
+TASK = Parsing

@@ -72,3 +72,6 @@ class Classification(Task):
         if not predicted:
             return {}
         return {"accuracy": (accuracy(data["label"], predicted), len(predicted))}
+
+
+TASK = Classification
