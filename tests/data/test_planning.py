@@ -2,6 +2,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from lexgraft.config.tokenizers import TokenizerSettings
+from lexgraft.data.tokenizers import normalizer
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.loading import parse_study
@@ -38,6 +39,14 @@ def test_tokenizers_share_one_reading_and_names_are_no_part_of_a_job(corpora):
     scripts = sorted(job.script for job in planner.plan.jobs.values())
     assert scripts == ["ids", "ids", "text", "tokenizer", "tokenizer"]
     assert planner.vocab_size("en") == 40
+
+
+@pytest.mark.parametrize(("name", "small"), [("tr", "ılık"), ("turkish", "ılık"), ("de", "ilık")])
+def test_lower_casing_follows_the_language(corpora, name, small):
+    planner = corpora(languages={name: {"text": "a.txt", "tokenizer": {"lowercase": True}}})
+    settings = planner.ids(name, "key")[0].job.inputs["tokenizer"].settings
+    lower = normalizer(TokenizerSettings.model_validate(settings)).normalize_str
+    assert lower("Ilık İyi I\u0307yi ΣΟΦΟΣ") == f"{small} iyi iyi σοφος"
 
 
 def test_a_joint_tokenizer_covers_real_and_generated_languages(corpora, tmp_path):

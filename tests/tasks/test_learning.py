@@ -1,6 +1,7 @@
 """Each type of task is learned from files, and `lexgraft predict` labels raw text."""
 
 import json
+from pathlib import Path
 
 import pytest
 import torch
@@ -143,6 +144,36 @@ def test_predict_gives_words_and_spans_with_their_characters(predict):
     assert {"text": "maria  jon", "start": 14, "end": 24, "label": "PER"} in first["spans"]
     (whole,) = predict("names", line, "--pretokenised")
     assert [word["text"] for word in whole["words"]] == line.split()
+
+
+def test_the_call_in_the_model_card_agrees_with_predict(study):
+    folder = tuned(study, "names") / "model"
+    call = (folder / "README.md").read_text().split("```python\n")[1].split("```")[0]
+    assert call in (Path(__file__).parents[2] / "docs/tasks.md").read_text(encoding="utf-8")
+    exec(call, names := {"folder": str(folder)})
+    text = "the cat sees mariar jonas and the osloin limar"
+    assert len(names["tag"].tokenizer.tokenize(text)) > len(text.split())
+    spans = [(span["start"], span["end"], span["entity_group"]) for span in names["tag"](text)]
+    (ours,) = load(folder).label([text])
+    assert spans == [(span["start"], span["end"], span["label"]) for span in ours["spans"]] != []
+
+
+def test_a_model_splits_words_as_its_training_data_did(tmp_path):
+    def draw(rng, language):
+        words = [*toys.filler(rng, 3, 6), "jon", "'s"]
+        return {"words": words, "label": ["WORD"] * (len(words) - 1) + ["PART"]}
+
+    config = toys.study(
+        tmp_path,
+        tasks={"pos": toys.task(tmp_path, "tagging", draw)},
+        encoders={"plain": SMALL | {"tokens": 0}},
+        embeddings={"l2": {"encoders": ["plain"], "language": "l2", "init": "random", "tokens": 0}},
+        finetuning={"pos": {"encoders": ["plain"], "task": "pos", "tokens": 300, **QUICK}},
+    )
+    study = run_study(config, tmp_path)
+    for artifact in (tuned(study, "pos"), study.artifact("swap")):
+        (row,) = load(artifact / "model").label(["maria's o'clock"])
+        assert [word["text"] for word in row["words"]] == ["maria", "'s", "o'clock"]
 
 
 def test_predict_counts_heads_through_the_line(predict):

@@ -15,6 +15,9 @@ class TokenizerSettings(Settings):
     corpus yields fewer."""
     lowercase: bool = False
     """Lower-case the text."""
+    locale: str | None = None
+    """The language whose rules `lowercase` follows, such as `tr`, where `I` becomes `ı`. By default
+    the language's name is read as its code."""
     strip_accents: bool = False
     """Remove the accents of Latin, Greek and Cyrillic letters."""
     split_punctuation: bool = False

@@ -1,13 +1,28 @@
 """Cut paragraphs into sentences and into examples of bounded length. No text is lost."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-CLOSERS = "\"'”’»)\\]」』）"
-SENTENCE_END = re.compile(rf"[.!?…؟۔।॥።։]+[{CLOSERS}]* |[。！？]+[{CLOSERS}]* ?")
+import regex
+
+# Unicode's sentence terminals. It leaves out the ellipsis, Tibetan's shads, and the semicolon that
+# Greek uses as its question mark.
+TERMINAL = (
+    r"[\p{Sentence_Terminal}…[\p{Terminal_Punctuation}&&\p{Tibetan}]]|(?<=\p{Greek})[;\u037e]"
+)
+SENTENCE_END = regex.compile(
+    rf"(?:{TERMINAL})+(?:\p{{SB=Close}}* "
+    # Where the mark is the script's own, no space need follow.
+    r"""|(?<![\p{ASCII}\p{SB=ATerm}…])[\p{Pe}\p{Pf}"']* ?|(?<=．)(?![\d\p{Latin}]))""",
+    regex.V1,
+)
+GOES_ON = regex.compile(r"\p{SB=Lower}")
 # Initials and titles, such as "J.", "Mr." and "Sra.".
-ABBREVIATION = re.compile(r"\b(?:[A-Z]|Mrs?|Ms|Mme|Dra?|Sra?|Srta|Sta?|Prof|vs)\. $")
-CLAUSE_ENDS = (" ", "、", "，", "；")
+ABBREVIATION = regex.compile(r"\b(?:\p{Lu}|Mrs?|Ms|Mme|Dra?|Sra?|Srta|Sta?|Prof|vs)\. $")
+# Searched from the right: a space, or a mark that stands for one, such as `、` and Tibetan's tsheg.
+LAST_BREAK = regex.compile(
+    r"(?r) |[[\p{Terminal_Punctuation}\p{lb=BA}\p{lb=ZW}]--\p{ASCII}]", regex.V1
+)
+LAST_BASE = regex.compile(r"(?r)\P{M}")
 
 
 def split_sentences(paragraph: str) -> Iterator[str]:
@@ -16,7 +31,7 @@ def split_sentences(paragraph: str) -> Iterator[str]:
     for match in SENTENCE_END.finditer(paragraph):
         end = match.end()
         # Lower-cased, tokenised text has no capitals to go by, but its full stops stand alone.
-        goes_on = paragraph[end : end + 1].islower() and paragraph[match.start() - 1] != " "
+        goes_on = GOES_ON.match(paragraph, end) and paragraph[match.start() - 1] != " "
         if not goes_on and not ABBREVIATION.search(paragraph, max(start, end - 7), end):
             yield paragraph[start:end]
             start = end
@@ -25,13 +40,14 @@ def split_sentences(paragraph: str) -> Iterator[str]:
 
 
 def cut(sentence: str, limit: int) -> Iterator[str]:
-    """At the last space or comma that fits, and failing that at the limit."""
+    """At the last space or comma that fits, and failing that before the last letter that does."""
     start = 0
     while len(sentence) - start - sentence.endswith(" ") > limit:
-        last = max(
-            sentence.rfind(mark, start, start + limit + (mark == " ")) for mark in CLAUSE_ENDS
-        )
-        end = last + 1 if last > start else start + limit
+        end = start + limit
+        if mark := LAST_BREAK.search(sentence, start + 1, end + (sentence[end] == " ")):
+            end = mark.end()
+        elif base := LAST_BASE.search(sentence, start + 1, end + 1):
+            end = base.start()
         yield sentence[start:end]
         start = end
     yield sentence[start:]

@@ -6,23 +6,25 @@ from pathlib import Path
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 from lexgraft.config.tokenizers import TokenizerSettings
+from lexgraft.spec.languages import has_dotless_i
 from lexgraft.spec.tokenizers import SPECIAL_IDS, SPECIAL_TOKENS
 
 CONTINUATION = "##"
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ーｰ\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-GAP = r"\s\p{Cc}\u200b\ufeff"
+# Unicode counts the Ethiopic word space, U+1361, as punctuation.
+GAP = r"\s\p{Cc}\u200b\ufeff\u1361"
 LONGEST_WORD = 100
 # Punctuation and the characters of unspaced scripts stand alone, so a task's pre-split words get
 # the same pieces as they do in running text.
 WORD = rf"[^{GAP}\p{{P}}\p{{S}}{UNSPACED}]{{1,{LONGEST_WORD}}}|[^{GAP}]\p{{M}}{{0,8}}"
 
 PLAIN_WORDS = TokenizerSettings(
-    type="word", lowercase=False, strip_accents=False, split_punctuation=True
+    type="word", lowercase=False, strip_accents=False, split_punctuation=True, locale=None
 )
 
 
 def normalizer(settings: TokenizerSettings) -> normalizers.Normalizer:
-    steps: list[normalizers.Normalizer] = [normalizers.Lowercase()] if settings.lowercase else []
+    steps = _lower_casing(settings.locale) if settings.lowercase else []
     if settings.strip_accents:
         # StripAccents would also take the vowel signs of Hindi and the voicing marks of Japanese.
         steps += [normalizers.NFD(), normalizers.Replace(Regex(r"[\u0300-\u036f]"), "")]
@@ -31,6 +33,15 @@ def normalizer(settings: TokenizerSettings) -> normalizers.Normalizer:
         names = "|".join(token.strip("[]") for token in SPECIAL_TOKENS.values())
         steps.append(normalizers.Replace(Regex(rf"\[(?=(?:{names})\])"), "［"))
     return normalizers.Sequence([*steps, normalizers.NFC()])
+
+
+def _lower_casing(locale: str | None) -> list[normalizers.Normalizer]:
+    """`Lowercase` goes letter by letter, without Unicode's rules for a context or a language."""
+    special = {"İ": "i", r"(?<=\p{L})Σ(?!\p{L})": "ς"}
+    if locale and has_dotless_i(locale):
+        special["I"] = "ı"
+    replaced = (normalizers.Replace(Regex(old), new) for old, new in special.items())
+    return [normalizers.NFC(), *replaced, normalizers.Lowercase()]
 
 
 def word_splitter(settings: TokenizerSettings) -> pre_tokenizers.PreTokenizer:

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, normalizers, pre_tokenizers
 from transformers import PreTrainedTokenizerFast
 from transformers.initialization import no_init_weights
 
+from lexgraft.models.card import TAGGER_CARD
 from lexgraft.models.model import Model
 from lexgraft.models.transformers_heads import TransformersHead, auto_class
 
@@ -50,6 +51,8 @@ def export_model(model: Model, head: TransformersHead, labels: list[str], folder
     transformers.logging.disable_progress_bar()
     exported.save_pretrained(folder)
     _tokenizer(model, reads_words=head.kind == "token").save_pretrained(folder)
+    if head.kind == "token":
+        (folder / "README.md").write_text(TAGGER_CARD, encoding="utf-8")
 
 
 def _put_space_before_words(tokenizer: Tokenizer) -> None:

@@ -21,6 +21,7 @@ from lexgraft.planning.models import agree, inherited, swept_values
 from lexgraft.planning.plan import Plan
 from lexgraft.planning.task_sizes import reading_cost
 from lexgraft.spec.labels import Labels
+from lexgraft.spec.languages import has_dotless_i
 from lexgraft.spec.names import look_up, per_language
 from lexgraft.spec.splits import keeps_copies
 from lexgraft.spec.tokenizers import most_tokens
@@ -207,6 +208,9 @@ class Corpora:
     def _tokenizer(self, texts: list[Node], settings: TokenizerSettings) -> Node:
         name = "+".join(text.labels.language for text in texts)
         jobs = sorted((text.job for text in texts), key=lambda job: job.digest)
+        # Only then does a language's name decide a result.
+        if settings.lowercase and not settings.locale and all(map(has_dotless_i, name.split("+"))):
+            settings = settings.model_copy(update={"locale": "tr"})
         return self._add(
             "tokenizer",
             f"{name}-tokenizer",

@@ -13,3 +13,8 @@ def language_code(name: str) -> str | None:
     keys = ("alpha_2", "alpha_3", "bibliographic") if tag else ("name",)
     found = (pycountry.languages.get(**{key: tag[1] if tag else name}) for key in keys)
     return next((language.alpha_3 for language in found if language), None)
+
+
+def has_dotless_i(name: str) -> bool:
+    """Whether the small form of `I` is `ı`: in Turkish, Azerbaijani and their neighbours."""
+    return language_code(name) in ("tur", "aze", "azj", "crh", "gag", "tat")

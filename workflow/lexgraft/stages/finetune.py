@@ -6,12 +6,14 @@ import torch
 
 from lexgraft.config.finetuning import FinetuneJob
 from lexgraft.data.leakage import rows_of, write_seen
+from lexgraft.data.word_splitting import WordSplitter
 from lexgraft.finetuning.datasets import Dataset, read_sources, unlabelled_examples
 from lexgraft.finetuning.lexicons import save_models, trainable_models
 from lexgraft.finetuning.objective import Objective
 from lexgraft.finetuning.sampling import Mixture, gradual_unfreezing
 from lexgraft.models.checkpoint import save_part
 from lexgraft.models.model import Model
+from lexgraft.spec.names import numbered
 from lexgraft.spec.work import Work
 from lexgraft.tasks.scoring import baseline, predictor, record_scores, unseen_splits
 from lexgraft.tasks.task_model import part_folder
@@ -73,6 +75,7 @@ def run(work: Work) -> None:
     first = sources[0].model
     conditions = {"model": predictor(work, first, device), "majority": baseline(first.task)}
     record_scores(work, first.task, conditions, unseen_splits(work, work.output))
+    first.splitter = WordSplitter.load(work.inputs[numbered("data", 0)])
     first.export(work.output / "model")
 
 

@@ -12,7 +12,7 @@ import torch
 from lexgraft.config.finetuning import TaskSpec
 from lexgraft.data.readers.fields import squeeze
 from lexgraft.data.segmenting import split_sentences
-from lexgraft.data.tokenizers import PLAIN_WORDS, word_splitter
+from lexgraft.data.word_splitting import Word, WordSplitter
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
 from lexgraft.store.integrity import verify
@@ -34,6 +34,7 @@ class Labeller:
     model: TaskModel
     reads_pairs: bool | None
     """None for a classifier from elsewhere, which does not say."""
+    splitter: WordSplitter
 
     def label(self, texts: Sequence[Text], pretokenised: bool = False) -> list[Labelled]:
         """One result per text, pair of texts, or question with its context."""
@@ -73,10 +74,10 @@ class Labeller:
         sentences = [
             (row, words)
             for row, text in enumerate(texts)
-            for words in _sentences(text, pretokenised)
+            for words in _sentences(text, None if pretokenised else self.splitter)
             if words
         ]
-        read = [[squeeze(texts[row][a:b]) for a, b in words] for row, words in sentences]
+        read = [[squeeze(form) for _, _, form in words] for _, words in sentences]
         predicted = self.model.predict({"words": read}, device)
         task = self.model.task
         marks_spans = isinstance(task, Tagging) and task.metric == "span_f1"
@@ -86,9 +87,10 @@ class Labeller:
         for (row, words), labels in zip(sentences, predicted, strict=True):
             text, result = texts[row], results[row]
             before = len(result["words"])
-            for word, label in zip(words, labels, strict=True):
+            for (start, stop, form), label in zip(words, labels, strict=True):
                 found = {"label": label} if isinstance(task, Tagging) else _arc(label, before)
-                result["words"].append(_cut(text, word) | found)
+                respelt = {} if form == text[start:stop] else {"form": form}
+                result["words"].append(_cut(text, (start, stop)) | respelt | found)
             for kind, first, end in spans(labels) if marks_spans else []:
                 span = words[first][0], words[end - 1][1]
                 result["spans"].append(_cut(text, span) | {"label": kind})
@@ -118,9 +120,8 @@ def load(folder: str | Path) -> Labeller:
     if head is None:
         load_weights(loaded.head, folder, "head")
     is_classifier = task.head_kind == "sequence"
-    return Labeller(
-        loaded.eval(), described.get("paired") if is_classifier else task.head_kind == "span"
-    )
+    reads_pairs = described.get("paired") if is_classifier else task.head_kind == "span"
+    return Labeller(loaded.eval(), reads_pairs, WordSplitter.load(folder))
 
 
 def _imported(folder: Path) -> tuple[Any, Any, list[str]] | None:
@@ -131,12 +132,12 @@ def _imported(folder: Path) -> tuple[Any, Any, list[str]] | None:
     return (model, *head) if head else None
 
 
-def _sentences(text: str, pretokenised: bool) -> list[list[Span]]:
-    if pretokenised:
-        return [[word.span() for word in re.finditer(r"\S+", text)]]
-    splitter, sentences = word_splitter(PLAIN_WORDS), list(split_sentences(text))
+def _sentences(text: str, splitter: WordSplitter | None) -> list[list[Word]]:
+    if splitter is None:
+        return [[(*word.span(), word[0]) for word in re.finditer(r"\S+", text)]]
+    sentences = list(split_sentences(text))
     return [
-        [(start + a, start + b) for _, (a, b) in splitter.pre_tokenize_str(sentence)]
+        [(start + a, start + b, form) for a, b, form in splitter.split(sentence)]
         for sentence, start in zip(
             sentences, accumulate(map(len, sentences), initial=0), strict=False
         )

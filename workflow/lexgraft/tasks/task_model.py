@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from lexgraft.config.finetuning import TaskSpec
 from lexgraft.config.jobs import Role
+from lexgraft.data.word_splitting import WordSplitter
 from lexgraft.models.checkpoint import (
     load_model,
     load_weights,
@@ -47,6 +48,7 @@ class TaskModel(nn.Module):
         super().__init__()
         self.model, self.task = model, task
         self.head: Any = head or new_head(model.encoder.body, task.head_kind, task.outputs)
+        self.splitter = WordSplitter()
 
     @classmethod
     def load(cls, inputs: Mapping[Role, Path], head: int = 0, reader: int = 0) -> "TaskModel":
@@ -59,6 +61,8 @@ class TaskModel(nn.Module):
         folder = part_folder(inputs["encoder"], "heads", head)
         loaded = cls(load_model({**own, **inputs}), read_task(folder))
         load_weights(loaded.head, folder, "head")
+        # The data in the language that it is to read knows best how that language is split.
+        loaded.splitter = WordSplitter.load(inputs.get("data"), inputs["encoder"] / "model")
         return loaded.eval()
 
     def loss(self, batch: Batch) -> Tensor:
@@ -91,6 +95,9 @@ class TaskModel(nn.Module):
 
     def export(self, folder: Path) -> None:
         """For plain `transformers` where it can express the model, otherwise in our format."""
+        if self.splitter.rules:
+            folder.mkdir(parents=True, exist_ok=True)
+            self.splitter.save(folder)
         if not self.fits_transformers:
             self.save(folder)
             return

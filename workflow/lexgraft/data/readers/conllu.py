@@ -49,14 +49,22 @@ class Sentence:
         """As it was written: the `text` comment, or the tokens with their spacing."""
         if self.comments.get("text"):
             return self.comments["text"]
+        return "".join(part + " " * spaced for part, _, spaced in self.as_written()).strip()
+
+    def as_written(self) -> Iterator[tuple[str, str, bool]]:
+        """Each word's share of its token's letters, its form, and whether a space follows."""
         ranges = {row[0].split("-")[0]: row for row in self.other_rows if "-" in row[0]}
-        text, covered = "", 0
-        for word in self.rows:
-            if int(word[0]) > covered:
-                token = ranges.get(word[0], word)
-                covered = int(token[0].split("-")[-1])
-                text += token[1] + ("" if "SpaceAfter=No" in token[9] else " ")
-        return text.strip()
+        at = 0
+        while at < len(self.rows):
+            token = ranges.get(self.rows[at][0], self.rows[at])
+            words = self.rows[at : max(at + 1, int(token[0].split("-")[-1]))]
+            at += len(words)
+            rest = token[1]
+            for left, word in zip(range(len(words) - 1, -1, -1), words, strict=True):
+                size = max(0, min(len(word[1]), len(rest) - left)) if left else len(rest)
+                spaced = "SpaceAfter=No" not in token[9] or at == len(self.rows)
+                yield rest[:size], word[1], spaced and not left
+                rest = rest[size:]
 
     @property
     def written(self) -> str | None:

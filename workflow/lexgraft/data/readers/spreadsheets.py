@@ -18,7 +18,8 @@ def read_sheet(file: DataFile) -> Iterator[tuple[int, list[str]]]:
         ) from None
     with open_bytes(file) as stream:
         try:
-            sheet = CalamineWorkbook.from_filelike(stream).get_sheet_by_index(0)
+            book = CalamineWorkbook.from_filelike(stream)
+            sheet = book.get_sheet_by_index(0, load_merged_cells=False)
         except CalamineError as error:
             raise UserError(f"{file.path}: not a readable spreadsheet ({error})") from None
     for number, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
