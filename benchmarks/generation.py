@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from benchmarks import python_loops
 from benchmarks.measuring import Row, row
-from lexgraft.data.generators.histograms import WIKIPEDIA, nested_distances
+from lexgraft.data.generators.artificial import WIKIPEDIA, nested_distances
 from lexgraft.running.process import keep_freed_memory
 from lexgraft.spec.work import Work
 from lexgraft.stages import generate

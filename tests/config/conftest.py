@@ -7,10 +7,9 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from lexgraft.config.base import Settings
-from lexgraft.config.catalogues import read_pins
 from lexgraft.config.files import Files, PretrainedModel
 from lexgraft.errors import UserError
-from lexgraft.planning.loading import parse_study
+from lexgraft.planning.loading import parse_study, read_pins
 from running import validated
 
 

@@ -14,9 +14,9 @@ from types import SimpleNamespace
 import pytest
 from pydantic import ValidationError
 
-from lexgraft.config.catalogues import read_pins, shipped_catalogues
 from lexgraft.config.files import identity
 from lexgraft.errors import UserError
+from lexgraft.planning.loading import read_pins, shipped_catalogues
 from lexgraft.store.downloads import fetch, missing
 
 CONTENT = {"a.txt": b"uno\n", "b ñ.txt": b"dos\n", "c.xml": b"<p/>"}

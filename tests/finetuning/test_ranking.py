@@ -16,8 +16,8 @@ from lexgraft.errors import UserError
 from lexgraft.reporting.cautions import study_cautions
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import load_results
-from lexgraft.reporting.sections.multilingual import multilingual_blocks
-from lexgraft.reporting.sections.sources import source_blocks
+from lexgraft.reporting.sections.languages import multilingual_blocks
+from lexgraft.reporting.sections.methods import source_blocks
 from lexgraft.reporting.source_ranking import Transfers, ndcg, transfers
 from running import run_study
 

@@ -9,7 +9,7 @@ from finetuning.sisters import BOTH, JOINT, SHAPE, config
 from lexgraft.finetuning.datasets import Dataset
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import load_results
-from lexgraft.reporting.sections.multilingual import multilingual_blocks
+from lexgraft.reporting.sections.languages import multilingual_blocks
 from lexgraft.tasks.labelling import load
 from lexgraft.training import lm
 from running import run_study

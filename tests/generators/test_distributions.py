@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from generators.helpers import fits, loops, same_distribution, sample
+from lexgraft.data.generators.artificial import WIKIPEDIA
 from lexgraft.data.generators.chunks import stream
 from lexgraft.data.generators.distributions import Weighted
-from lexgraft.data.generators.histograms import WIKIPEDIA
 from lexgraft.data.token_ids import write_ids
 
 RANKS = np.arange(1, 51)

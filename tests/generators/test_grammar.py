@@ -8,7 +8,7 @@ import pytest
 
 from generators.helpers import sentences_of, settings_from
 from lexgraft.data.generators.grammar import GrammarLanguage, dictionary
-from lexgraft.data.generators.grammar_tasks import task_tables
+from lexgraft.stages.generated_task import task_tables
 
 
 def sister(**settings):

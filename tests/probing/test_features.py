@@ -12,7 +12,7 @@ from lexgraft.errors import UserError
 from lexgraft.models.pretrained import import_model
 from lexgraft.probing import features
 from lexgraft.probing.examples import Sentences
-from lexgraft.probing.vectors import lookup_features, read_vectors
+from lexgraft.stages.probe_static import lookup_features, read_vectors
 from lexgraft.training.device import Device
 from tasks import toys
 

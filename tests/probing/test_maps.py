@@ -2,7 +2,7 @@
 
 import pytest
 
-from lexgraft.reporting.sections import layers
+from lexgraft.reporting.sections import probes
 from reporting.stores import Store, row
 
 
@@ -10,7 +10,7 @@ from reporting.stores import Store, row
 def maps(tmp_path, monkeypatch):
     """Each figure's rows and values, for probes given as encoder, entry, task and score."""
     drawn = {}
-    monkeypatch.setattr(layers, "render", lambda axes, name, _: drawn.update({name: axes}))
+    monkeypatch.setattr(probes, "render", lambda axes, name, _: drawn.update({name: axes}))
 
     def maps(*probes):
         store = Store(tmp_path)
@@ -18,7 +18,7 @@ def maps(tmp_path, monkeypatch):
             rows = [row("f1", 0.9, layer=0), row("f1", score, layer=1), row("f1", score)]
             rows += [row("accuracy", 1), row("f1", 0.1, condition="random-weights")]
             store.add("probe", rows, encoder=encoder, probe=probe, task=task, seed=0)
-        layers.layer_blocks(store.results)
+        probes.layer_blocks(store.results)
         return {
             name: (
                 [label.get_text() for label in axes.get_yticklabels()],

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lexgraft.reporting.curves import training_curves
+from lexgraft.reporting.plots import training_curves
 from lexgraft.reporting.rankings import rank
-from lexgraft.reporting.sections import context, languages, layers, sweeps
+from lexgraft.reporting.sections import languages, probes, training
 from lexgraft.reporting.sections.comparisons import overview_blocks
-from lexgraft.reporting.sections.predictions import prediction_blocks
+from lexgraft.reporting.sections.data import prediction_blocks
 from lexgraft.reporting.sections.record import plot_job_graph
-from lexgraft.reporting.sections.savings import savings_blocks
+from lexgraft.reporting.sections.training import savings_blocks
 from reporting.stores import row, whole_study
 from running import collect_metrics
 
@@ -19,7 +19,7 @@ from running import collect_metrics
 def drawn(monkeypatch):
     """The axes of each figure, by name."""
     figures = {}
-    for module in (context, languages, layers, sweeps):
+    for module in (languages, probes, training):
         monkeypatch.setattr(module, "render", lambda axes, name, _: figures.update({name: axes}))
     return figures
 
@@ -71,7 +71,7 @@ def test_context_is_correlated_with_the_perplexity_of_frozen_encoders(tmp_path, 
     frozen = table[(table.metric == "perplexity") & (table.embeddings == "spanish")]
     y = frozen.groupby("encoder").value.mean()
     results = store.results
-    heading = context.context_blocks(results, rank(results))[3]
+    heading = probes.context_blocks(results, rank(results))[3]
     assert f"r = −{-stats.pearsonr(x, y).statistic:.3f}" in heading.finding
     points = np.concatenate(lines(drawn["correlation-context, causal encoders-spanish"]))
     assert np.allclose(sorted(points.tolist()), sorted(zip(x, y, strict=True)))
@@ -82,7 +82,7 @@ def test_a_heat_map_frames_the_layer_chosen_on_dev(store, drawn):
         rows = [row("accuracy", score, layer=at) for at, score in enumerate([0.5, 0.6, 0.9])]
         rows += [row("accuracy", 0.1, "dev", layer=0), row("best_layer", chosen)]
         store.add("probe", rows, encoder="bert", probe="linear", task=task, seed=0)
-    layers.layer_blocks(store.results)
+    probes.layer_blocks(store.results)
     (axes,) = drawn.values()
     assert ticks(axes.get_yticklabels()) == ["pos (accuracy)", "arcs (accuracy)"]
     assert ticks(axes.texts) == ["0.500", "0.600", "0.900"] * 2
@@ -101,7 +101,7 @@ def test_sweeps_revisions_and_checkpoints_are_curves(store, drawn):
         store.add("probe", rows, encoder="own", **probe)
     inputs = {"encoder": store.add("pretrain", manifest={"settings": {"tokens": 800}})}
     store.add("probe", [row("accuracy", 0.8)], encoder="own", inputs=inputs, **probe)
-    sweeps.sweep_blocks(store.results)
+    training.sweep_blocks(store.results)
     assert {name: lines(axes) for name, axes in drawn.items()} == {
         "sweep-embed.tokens-en-perplexity": [[[10, 120], [100, 100], [1000, 90]]],
         "sweep-pretrain.revision-pos-accuracy": [[[0, 0.5], [1, 0.75]]],
@@ -112,7 +112,7 @@ def test_sweeps_revisions_and_checkpoints_are_curves(store, drawn):
 def test_no_curve_joins_perplexities_under_different_tokenizers(store, drawn):
     for size in (500, 5000):
         store.lexicons("a", [size / 10], test_set=str(size), **{"corpus.vocab_size": size})
-    assert sweeps.sweep_blocks(store.results) == []
+    assert training.sweep_blocks(store.results) == []
 
 
 def test_zero_shot_scores_line_up_by_method_across_languages(store, drawn):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from lexgraft.reporting.curves import tokens_to_reach
+from lexgraft.reporting.plots import tokens_to_reach
 from lexgraft.reporting.statistics import estimate, holm, paired_difference
 
 

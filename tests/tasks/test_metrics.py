@@ -10,8 +10,7 @@ import sklearn.metrics
 
 from lexgraft.config.finetuning import TaskSpec
 from lexgraft.tasks.metrics import accuracy, label_f1, span_f1
-from lexgraft.tasks.trees import best_tree
-from lexgraft.tasks.types.parsing import Parsing
+from lexgraft.tasks.types.parsing import Parsing, best_tree
 from lexgraft.tasks.types.qa import Answering, character_f1, exact_match, word_f1
 from lexgraft.tasks.types.tagging import Tagging
 

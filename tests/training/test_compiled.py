@@ -23,8 +23,8 @@ from lexgraft.training.batching import Examples
 from lexgraft.training.compiled import FEWEST_TOKENS, compile_step, compiling_pays
 from lexgraft.training.device import prepare_device
 from lexgraft.training.lm import lm_loss
+from lexgraft.training.lm_data import packed
 from lexgraft.training.loop import train
-from lexgraft.training.packing import packed
 from training.plain import examples_of, plain_loss, shaken
 
 ROWS, LENGTH = 4, 32

@@ -15,9 +15,8 @@ from lexgraft.training import cross_entropy as softmax
 from lexgraft.training.batching import IGNORE
 from lexgraft.training.device import borrowed_device, prepare_device
 from lexgraft.training.lm import lm_loss
-from lexgraft.training.lm_data import with_targets
+from lexgraft.training.lm_data import packed, with_targets
 from lexgraft.training.optimiser import Muon
-from lexgraft.training.packing import packed
 from tasks import toys
 from training.plain import examples_of, gradient, plain_loss, shaken
 

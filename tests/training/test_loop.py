@@ -15,8 +15,7 @@ from lexgraft.training.device import Device
 from lexgraft.training.lm import has_converged, lm_loss
 from lexgraft.training.lm_data import causal_examples
 from lexgraft.training.loop import train
-from lexgraft.training.optimiser import rate_factor
-from lexgraft.training.state import Progress
+from lexgraft.training.optimiser import Progress, rate_factor
 
 CPU = Device(torch.device("cpu"), bf16=False)
 

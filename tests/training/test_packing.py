@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from lexgraft.data import token_ids
 from lexgraft.training.batching import IGNORE, Examples
-from lexgraft.training.lm_data import training_batches
-from lexgraft.training.packing import packed, row_length
+from lexgraft.training.lm_data import packed, row_length, training_batches
 
 
 @settings(derandomize=True, deadline=None)

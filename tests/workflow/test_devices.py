@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from lexgraft.running.gpus import holding_gpus, visible_gpus
-from lexgraft.running.resources import Machine, flops_by_wave, requests
+from lexgraft.running.allocation import Machine, flops_by_wave, requests
+from lexgraft.running.locks import holding_gpus, visible_gpus
 from lexgraft.store.job import Cost, Job
 from workflow.projects import Project, is_alive, wait_until
 

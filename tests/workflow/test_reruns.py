@@ -170,7 +170,7 @@ def test_another_study_with_other_names_shares_every_job(project):
     [
         ("reporting/templates/report.css", set()),
         ("reporting/metrics.py", set()),
-        ("probing/classifiers.py", {"probe"}),
+        ("probing/fitting.py", {"probe"}),
         ("training/loop.py", {"pretrain", "embed", "finetune", "swap", "probe"}),
     ],
 )

@@ -2,9 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
-from lexgraft.errors import UserError
 from lexgraft.running.planned import PlannedStudy, plan_config
 
 
@@ -18,16 +16,10 @@ def add_study_options(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_study(arguments: argparse.Namespace) -> PlannedStudy:
-    return plan_config(arguments.configfile, _overrides(arguments.config))
+    overrides = {}
+    if arguments.config:
+        # Slow to import, but no other parser is sure to read the values as Snakemake does.
+        from lexgraft.running.snakemake_internals import parse_overrides
 
-
-def _overrides(entries: list[str]) -> dict[str, Any]:
-    if not entries:
-        return {}
-    # Slow to import, but no other parser is sure to read the values as Snakemake does.
-    from snakemake.cli import parse_config
-
-    try:
-        return parse_config(entries)
-    except ValueError as error:
-        raise UserError(f"--config: {error}") from None
+        overrides = parse_overrides(arguments.config)
+    return plan_config(arguments.configfile, overrides)

@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from lexgraft.config.base import Refused, as_list
-from lexgraft.config.entry import Runs
+from lexgraft.config.base import Refused, Runs, as_list
 from lexgraft.errors import UserError
 from lexgraft.spec.names import hint, undefined
 

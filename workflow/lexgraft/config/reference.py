@@ -14,10 +14,8 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from lexgraft.config.base import is_model, types_in
-from lexgraft.config.entry import MAX_RUNS, Entry, Runs
-from lexgraft.config.files import DataFile, PretrainedModel
-from lexgraft.config.sources import Pin, PinGroup
+from lexgraft.config.base import MAX_RUNS, Entry, Runs, is_model, types_in
+from lexgraft.config.files import DataFile, Pin, PinGroup, PretrainedModel
 from lexgraft.config.study import Study
 
 Model = type[BaseModel]

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from lexgraft.config.base import Name, Settings, as_list, distinct
+from lexgraft.config.base import Entry, Name, Settings, as_list, distinct
 from lexgraft.config.embeddings import Embeddings
 from lexgraft.config.encoders import Encoder
-from lexgraft.config.entry import Entry
 from lexgraft.config.finetuning import Finetuning
 from lexgraft.config.languages import Language
 from lexgraft.config.methods import Ranker

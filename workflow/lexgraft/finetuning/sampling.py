@@ -15,8 +15,7 @@ from lexgraft.spec.work import Work
 from lexgraft.training.batching import Batch, mixed, tempered
 from lexgraft.training.device import derived_seed
 from lexgraft.training.loop import Hook
-from lexgraft.training.optimiser import Optimiser
-from lexgraft.training.state import Progress
+from lexgraft.training.optimiser import Optimiser, Progress
 
 TEMPERATURES = {None: 2.0, "size": 1.0, "uniform": math.inf}
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
 from typing import Any, TypeVar
 
-from lexgraft.config.base import Settings
+from lexgraft.config.base import Settings, Variant
 from lexgraft.config.encoders import TrainedEncoder
-from lexgraft.config.entry import Variant
 from lexgraft.config.generators import Grammar
 from lexgraft.config.initialisers import AlignJob
 from lexgraft.config.jobs import Role

@@ -5,12 +5,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from lexgraft.config.encoders import (
-    ImportJob,
-    PretrainedEncoder,
-    PretrainJob,
-    TrainedEncoder,
-)
+from lexgraft.config.encoders import ImportJob, PretrainedEncoder, PretrainJob, TrainedEncoder
 from lexgraft.config.tokenizers import TokenizerSettings
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora

@@ -7,8 +7,8 @@ from typing import Any
 from lexgraft.config.finetuning import ReadyCheckpoint, ScoreJob, SentenceRetrieval, TaskTraining
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
+from lexgraft.planning.analysis import plan_gap
 from lexgraft.planning.corpora import Corpora
-from lexgraft.planning.gap import plan_gap
 from lexgraft.planning.models import ModelRef, Models, agree, inherited, runs
 from lexgraft.planning.task_data import (
     ASSUMED_TOKENS,

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
-from lexgraft.config.entry import Entry
+from lexgraft.config.base import Entry
 from lexgraft.config.generators import GeneratedTaskJob, GenerateJob, Generator, Grammar
 from lexgraft.config.jobs import Role
 from lexgraft.config.tasks import FileTask

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from lexgraft.config.base import Entry
 from lexgraft.config.embeddings import Embeddings
 from lexgraft.config.encoders import TrainedEncoder
-from lexgraft.config.entry import Entry
 from lexgraft.config.finetuning import Finetuning, ReadyCheckpoint, TaskLoop, TaskTraining
 from lexgraft.config.languages import TextLanguage
 from lexgraft.config.probe_tasks import ArcsTask

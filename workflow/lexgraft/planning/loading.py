@@ -1,17 +1,18 @@
-"""Read a config file into a study."""
+"""Read a config file into a study, with the catalogues of pinned files that it names."""
 
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from lexgraft.config.catalogues import read_pins
 from lexgraft.config.errors import describe, raw_section, refusal, undefined_names
-from lexgraft.config.files import Context
+from lexgraft.config.files import Context, Pin, PinGroup
 from lexgraft.config.study import Places, Study
 from lexgraft.config.yaml_files import read_yaml
 from lexgraft.errors import UserError
+from lexgraft.spec.names import look_up
+from lexgraft.store.fingerprint import PROJECT
 from lexgraft.store.locating import Locator
 
 
@@ -55,3 +56,28 @@ def _merged(base: Any, override: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(override, dict)):
         return override
     return base | {key: _merged(base.get(key), value) for key, value in override.items()}
+
+
+def shipped_catalogues() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(PROJECT.glob("studies/sources/*.yaml"))}
+
+
+def read_catalogue(name: str) -> list[PinGroup]:
+    """A shipped catalogue by its name, or any by its path from the working folder."""
+    is_path = name.lower().endswith((".yaml", ".yml"))
+    path = Path(name).expanduser() if is_path else look_up(shipped_catalogues(), name, "sources")
+    raw = read_yaml(path)
+    try:
+        return TypeAdapter(list[PinGroup]).validate_python(raw)
+    except ValidationError as error:
+        raise refusal(str(path), describe(error, raw)) from None
+
+
+def read_pins(catalogues: list[str]) -> list[Pin]:
+    pins: dict[str, Pin] = {}
+    for name in catalogues:
+        for group in read_catalogue(name):
+            for pin in group.pins():
+                if pins.setdefault(pin.path, pin).sha256 != pin.sha256:
+                    raise UserError(f"sources: {pin.path} is pinned twice, with two checksums")
+    return list(pins.values())

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from lexgraft.config.entry import Entry, Variant
+from lexgraft.config.base import Entry, Variant
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.spec.labels import Labels

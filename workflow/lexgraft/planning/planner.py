@@ -2,6 +2,7 @@
 
 from lexgraft.config.study import Study
 from lexgraft.errors import UserError
+from lexgraft.planning.analysis import plan_ranking
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.embeddings import plan_embeddings
 from lexgraft.planning.encoders import plan_encoders
@@ -9,7 +10,6 @@ from lexgraft.planning.finetuning import plan_finetuning
 from lexgraft.planning.leaks import plan_leak_checks
 from lexgraft.planning.plan import Plan
 from lexgraft.planning.probes import plan_probes
-from lexgraft.planning.ranking import plan_ranking
 
 
 def plan_study(study: Study) -> Plan:

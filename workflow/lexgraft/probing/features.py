@@ -1,4 +1,4 @@
-"""Encodes sentences once, into a vector for each word at each layer."""
+"""The model that a probe looks into, and its vector for each word at each layer."""
 
 import json
 import logging
@@ -6,6 +6,7 @@ import math
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,16 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from lexgraft.config.probes import OnModel
+from lexgraft.models.checkpoint import load_model
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_windows
 from lexgraft.probing.examples import Sentences
+from lexgraft.spec.work import Work
 from lexgraft.training.batching import Examples
-from lexgraft.training.device import Device
+from lexgraft.training.device import Device, prepare_device
 
 log = logging.getLogger(__name__)
 
@@ -165,3 +169,14 @@ def reading_all(model: Model, words: Iterable[str]) -> Model:
     assert lexicon.characters is not None
     lexicon.characters.load_state_dict(characters.state_dict())
     return Model(model.encoder, lexicon.to(model.lexicon.rows.device)).eval()
+
+
+def load_subject(work: Work, settings: OnModel) -> tuple[Model, Device, Callable[..., None]]:
+    """The frozen model on its device, and a `work.record` that marks a checkpoint's rows."""
+    inputs = dict(work.inputs)
+    if settings.checkpoint is not None:
+        inputs["encoder"] = inputs["encoder"] / "checkpoints" / str(settings.checkpoint)
+    device = prepare_device()
+    work.facts.update(device.facts)
+    model = load_model(inputs).requires_grad_(False).to(device.place)
+    return model, device, partial(work.record, step=settings.checkpoint)

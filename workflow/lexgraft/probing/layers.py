@@ -9,10 +9,9 @@ from itertools import pairwise
 import torch
 from torch import Tensor
 
-from lexgraft.probing.classifiers import Probes
 from lexgraft.probing.controls import control_task
 from lexgraft.probing.examples import Task
-from lexgraft.probing.fitting import Fitter
+from lexgraft.probing.fitting import Fitter, Probes
 from lexgraft.probing.scoring import ScoreRecorder, Scores, main_score, score
 
 Record = Callable[..., None]

@@ -13,20 +13,13 @@ from lexgraft.reporting.files import unique_names
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import Results, group
 from lexgraft.reporting.sections.comparisons import comparison_blocks, overview_blocks
-from lexgraft.reporting.sections.context import context_blocks
-from lexgraft.reporting.sections.data import data_blocks
-from lexgraft.reporting.sections.gap import gap_blocks
-from lexgraft.reporting.sections.languages import zero_shot_blocks
-from lexgraft.reporting.sections.layers import layer_blocks
-from lexgraft.reporting.sections.methods import method_blocks
+from lexgraft.reporting.sections.data import data_blocks, prediction_blocks
+from lexgraft.reporting.sections.languages import gap_blocks, multilingual_blocks, zero_shot_blocks
+from lexgraft.reporting.sections.methods import method_blocks, source_blocks
 from lexgraft.reporting.sections.models import model_blocks
-from lexgraft.reporting.sections.multilingual import multilingual_blocks
-from lexgraft.reporting.sections.predictions import prediction_blocks
+from lexgraft.reporting.sections.probes import context_blocks, layer_blocks
 from lexgraft.reporting.sections.record import cost_blocks, number_blocks
-from lexgraft.reporting.sections.savings import savings_blocks
-from lexgraft.reporting.sections.sources import source_blocks
-from lexgraft.reporting.sections.sweeps import sweep_blocks
-from lexgraft.reporting.sections.training import training_blocks
+from lexgraft.reporting.sections.training import savings_blocks, sweep_blocks, training_blocks
 from lexgraft.reporting.statistics import MIN_SEEDS
 from lexgraft.reporting.tables import shown_columns
 

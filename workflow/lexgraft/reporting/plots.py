@@ -1,7 +1,8 @@
 """The kinds of plot. Each returns axes for `canvas.render`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,63 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from lexgraft.reporting.canvas import COLOURS, MARKERS, new_axes, rows_height, wrapped
-from lexgraft.reporting.curves import Curve
-from lexgraft.reporting.statistics import MIN_SEEDS
+from lexgraft.reporting.canvas import COLOURS, GREY, MARKERS, new_axes, rows_height, wrapped
+from lexgraft.reporting.rankings import Standing
+from lexgraft.reporting.results import Number, System, by_system, group, samples
+from lexgraft.reporting.statistics import MIN_SEEDS, Estimate, estimate
 from lexgraft.reporting.wording import show
+
+BANDS = "Bands are 95% intervals, drawn from three seeds on."
+
+
+@dataclass(eq=False)
+class Curve:
+    name: str
+    points: dict[float, Estimate]
+    is_control: bool = False
+
+
+def curve(system: System, numbers: list[Number], x: Callable[[Number], Any]) -> Curve:
+    points = {at: estimate(list(samples(same).values())) for at, same in group(numbers, x).items()}
+    return Curve(system.name, points, system.is_control)
+
+
+def training_curves(numbers: list[Number]) -> list[Curve]:
+    """One per system, and per language where a system trains on several."""
+    curves = []
+    for system, own in by_system(numbers).items():
+        languages = group(own, lambda number: number.language)
+        for language, same in languages.items():
+            curves.append(curve(system, _on_common_steps(same), lambda number: number.step))
+            curves[-1].name += f" on {language}" if len(languages) > 1 else ""
+    return curves
+
+
+def trajectory(numbers: list[Number]) -> tuple[list[int], list[float]]:
+    """One run's steps and values, in order."""
+    points = sorted((number.step or 0, number.value) for number in numbers)
+    return [step for step, _ in points], [value for _, value in points]
+
+
+def tokens_to_reach(steps: list[int], losses: list[float], target: float) -> float:
+    """When the loss first falls to a target that it does reach, interpolated between scorings."""
+    after = next(index for index, loss in enumerate(losses) if loss <= target)
+    if after == 0:
+        return steps[0]
+    share = (losses[after - 1] - target) / (losses[after - 1] - losses[after])
+    return steps[after - 1] + share * (steps[after] - steps[after - 1])
+
+
+def _on_common_steps(numbers: list[Number]) -> list[Number]:
+    """Runs are scored at slightly different token counts, and some stop early."""
+    runs = {same[0]: trajectory(same) for same in group(numbers, lambda n: n.run).values()}
+    shortest = min((steps for steps, _ in runs.values()), key=max)
+    return [
+        replace(number, step=step, value=float(value))
+        for number, (steps, values) in runs.items()
+        for step, value in zip(shortest, np.interp(shortest, steps, values), strict=True)
+    ]
+
 
 MOST_TICKS = 13
 MOST_NAMED = 2 * len(COLOURS)
@@ -153,3 +207,60 @@ def _spread(curves: list[Curve]) -> list[Curve]:
 
 def _evenly(total: int, most: int) -> list[int]:
     return [round(index) for index in np.linspace(0, total - 1, min(total, most))]
+
+
+MOST_BASELINES = 3
+"""Beyond this they draw no lines, and a no-swap control moves into its model's row."""
+
+
+def plot_ranking(standings: list[Standing], x_label: str) -> tuple[Axes, str]:
+    baselines = [one for one in standings if any(other.baseline is one for other in standings)]
+    are_many = len(baselines) > MOST_BASELINES
+    moved = [one for one in baselines if are_many and one.system.condition == "no-swap"]
+    rows = [one for one in standings if one not in moved]
+    axes, caption = plot_scores([(one.system.name, one) for one in rows], x_label)
+    for row, one in enumerate(rows):
+        if one.baseline in moved:
+            axes.plot(one.baseline.estimate.mean, row, "D", color=GREY, markerfacecolor="white")
+    if moved:
+        caption += " A hollow diamond is the row's model without the swap."
+    if baselines and not are_many:
+        for one in baselines:
+            axes.axvline(one.estimate.mean, color=GREY, linestyle="--", linewidth=0.8, zorder=1)
+        caption += " A dashed line is a baseline."
+    return axes, caption
+
+
+def plot_scores(rows: list[tuple[str, Standing]], x_label: str) -> tuple[Axes, str]:
+    """A named row per system: its seeds, its interval, and its mean as a dot and in figures."""
+    labels = [wrapped(name) for name, _ in rows]
+    standings = [one for _, one in rows]
+    axes = new_axes(4.2, rows_height(labels))
+    beside = axes.get_yaxis_transform()
+    for row, one in enumerate(standings):
+        colour, marker = (GREY, "D") if one.system.is_control else (COLOURS[0], "o")
+        if len(values := list(one.samples.values())) > 1:
+            axes.plot(values, [row] * len(values), "|", color=colour, markersize=9, alpha=0.6)
+        if one.estimate.count >= MIN_SEEDS:
+            axes.plot([one.estimate.low, one.estimate.high], [row, row], color=colour)
+        axes.plot(one.estimate.mean, row, marker, color=colour, clip_on=False)
+        axes.text(1.03, row, show(one.estimate.mean), transform=beside, va="center_baseline")
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set(xlabel=x_label, ylabel="Model", ylim=(len(labels) - 0.4, -0.6))
+    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="x", labeltop=len(labels) > 20)
+    axes.ticklabel_format(axis="x", useOffset=False)
+    axes.locator_params(axis="x", nbins=6)
+    axes.grid()
+    return axes, _key(standings)
+
+
+def _key(standings: list[Standing]) -> str:
+    seeds = max(one.estimate.count for one in standings)
+    key = "Dots are means over seeds, and ticks single seeds."
+    key = key if seeds > 1 else "Each score is a single sample."
+    if seeds >= MIN_SEEDS:
+        key += " Bars are 95% intervals."
+    if any(one.system.is_control for one in standings):
+        key += " Grey diamonds are controls."
+    return key

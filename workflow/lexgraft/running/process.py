@@ -15,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lexgraft.errors import UserError
-from lexgraft.running.gpus import holding_gpus
+from lexgraft.running.locks import holding_gpus
 from lexgraft.running.runner import run_script
 from lexgraft.store.manifest import read_json
 

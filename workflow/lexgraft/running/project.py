@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from lexgraft.store.fingerprint import PACKAGE
+from lexgraft.store.fingerprint import PROJECT
 
-PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 RULES = PROJECT / "workflow" / "rules"
 CONDA_ENVIRONMENT = PROJECT / "envs" / "lexgraft.yaml"
 RESULTS = Path("results")

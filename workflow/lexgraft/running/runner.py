@@ -29,14 +29,7 @@ from lexgraft.store.downloads import check_unchanged
 from lexgraft.store.fingerprint import code_fingerprint, module_digests
 from lexgraft.store.integrity import verify
 from lexgraft.store.job import Job
-from lexgraft.store.manifest import (
-    FORMAT,
-    MANIFEST,
-    METRICS,
-    describe_files,
-    read_json,
-    write_json,
-)
+from lexgraft.store.manifest import FORMAT, MANIFEST, METRICS, describe_files, read_json, write_json
 
 Frozen = dict[str, Any]
 

@@ -22,9 +22,9 @@ from lexgraft.running.progress import describe_progress, unfinished_jobs
 from lexgraft.running.references import check_owner, record_run
 from lexgraft.running.runner import freeze
 from lexgraft.running.snakemake_internals import Workflow, with_signature
-from lexgraft.running.snapshot import read_code, write_code
-from lexgraft.store.artifacts import STAGES, digest_of
+from lexgraft.store.artifacts import STAGES, digest_of, remove_folder
 from lexgraft.store.downloads import fetch
+from lexgraft.store.fingerprint import PACKAGE, RESOURCE_SUFFIXES
 from lexgraft.store.job import Job
 from lexgraft.store.manifest import read_json, write_json
 
@@ -208,3 +208,24 @@ def _take_configfile(workflow: Workflow) -> Path:
         return given[0]
     here = Path("config.yaml")
     return here if here.exists() else workflow.snakefile.with_name(here.name)
+
+
+def read_code(package: Path = PACKAGE) -> dict[Path, bytes]:
+    """Jobs run a copy, so that an edit during a run cannot end up under an older hash."""
+    return {
+        name: path.read_bytes()
+        for path in package.rglob("*")
+        if path.suffix in {".py", *RESOURCE_SUFFIXES} and not path.name.startswith(".")
+        if (name := path.relative_to(package)).parts[0] != "project"
+    }
+
+
+def write_code(code: dict[Path, bytes], folder: Path) -> None:
+    """Make `folder` an import path for this code. An equal copy stays, with its bytecode."""
+    package = folder / PACKAGE.name
+    if read_code(package) == code:
+        return
+    remove_folder(package)
+    for name, content in code.items():
+        (package / name).parent.mkdir(parents=True, exist_ok=True)
+        (package / name).write_bytes(content)

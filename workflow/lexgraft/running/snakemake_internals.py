@@ -8,7 +8,10 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from snakemake.cli import parse_config
 from snakemake.settings.types import DeploymentMethod
+
+from lexgraft.errors import UserError
 
 
 class Workflow:
@@ -93,3 +96,10 @@ def with_signature(function: Callable[..., Any]) -> Callable[..., Any]:
     """Snakemake inspects a function at every call, which adds seconds to a large dry run."""
     function.__signature__ = inspect.signature(function)  # type: ignore[attr-defined]
     return function
+
+
+def parse_overrides(entries: list[str]) -> dict[str, Any]:
+    try:
+        return parse_config(entries)
+    except ValueError as error:
+        raise UserError(f"--config: {error}") from None

@@ -19,8 +19,7 @@ from lexgraft.spec.work import Work
 from lexgraft.training.device import Device, derived_seed, prepare_device
 from lexgraft.training.lm import LanguageCorpus, train_language_model
 from lexgraft.training.loop import Hook
-from lexgraft.training.optimiser import Optimiser
-from lexgraft.training.state import Progress
+from lexgraft.training.optimiser import Optimiser, Progress
 
 
 def run(work: Work, fix_rows: Callable[[Lexicon], None] | None = None) -> None:

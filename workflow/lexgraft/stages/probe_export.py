@@ -6,8 +6,7 @@ from safetensors.torch import save_file
 
 from lexgraft.config.probes import ExportJob
 from lexgraft.probing.examples import Sentences, read_records
-from lexgraft.probing.features import word_features
-from lexgraft.probing.subject import load_subject
+from lexgraft.probing.features import load_subject, word_features
 from lexgraft.spec.names import task_role
 from lexgraft.spec.work import Work
 

@@ -10,14 +10,12 @@ from pydantic import TypeAdapter
 from lexgraft.config.files import DataFile
 from lexgraft.config.probe_tasks import ProbeTask
 from lexgraft.config.task_base import Layout, Part
-from lexgraft.data.probe_labels import arcs, coreference, factuality
-from lexgraft.data.probe_labels.adpositions import supersenses
-from lexgraft.data.probe_labels.conjuncts import conjunct_tags
+from lexgraft.data.probe_labels import arcs, coreference, word_labels
 from lexgraft.data.probe_labels.constituents import ancestor_labels
-from lexgraft.data.probe_labels.writing import write_task
+from lexgraft.data.probe_labels.word_labels import conjunct_tags, supersenses
 from lexgraft.data.readers.conllu import Sentence, read_conllu
 from lexgraft.data.readers.records import LEFT_OUT, conllu_value, is_kept
-from lexgraft.data.tasks.splits import Example, Notes
+from lexgraft.data.tasks.splits import Example, Notes, write_task
 from lexgraft.errors import UserError
 from lexgraft.spec.splits import own_splits, parts_of
 from lexgraft.spec.work import Work
@@ -82,8 +80,8 @@ def read_factuality(
     added = task.added_sentences if split == "train" else []
     numbered = enumerate((sentence for file in files for sentence in read_conllu(file)), 1)
     sentences = [sentence for number, sentence in numbered if number not in added]
-    judgements = factuality.read_judgements(task.judgements, split, dropped)
-    for sentence, values in factuality.mean_judgements(sentences, judgements, files[0], dropped):
+    judgements = word_labels.read_judgements(task.judgements, split, dropped)
+    for sentence, values in word_labels.mean_judgements(sentences, judgements, files[0], dropped):
         if wanted(sentence, layout, dropped):
             yield example(sentence, values=values)
 

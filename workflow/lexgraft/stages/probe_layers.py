@@ -8,9 +8,8 @@ from lexgraft.config.probes import LayerJob
 from lexgraft.models.words import count_unreadable
 from lexgraft.probing import layers
 from lexgraft.probing.examples import read_tasks
-from lexgraft.probing.features import encode, near_device
+from lexgraft.probing.features import encode, load_subject, near_device
 from lexgraft.probing.fitting import Fitter
-from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
 from lexgraft.training.device import derived_seed
 

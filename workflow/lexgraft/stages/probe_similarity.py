@@ -6,9 +6,8 @@ import torch
 
 from lexgraft.config.probes import SimilarityJob
 from lexgraft.probing.examples import read_tasks
-from lexgraft.probing.features import word_features
+from lexgraft.probing.features import load_subject, word_features
 from lexgraft.probing.scoring import ScoreRecorder, main_score, score
-from lexgraft.probing.subject import load_subject
 from lexgraft.spec.work import Work
 
 

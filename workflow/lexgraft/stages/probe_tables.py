@@ -1,6 +1,7 @@
 """Read one language's numbers for words, or pairs of words in context, from any table."""
 
 import math
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,12 +10,11 @@ from pydantic import TypeAdapter
 
 from lexgraft.config.probe_tasks import ProbeTask
 from lexgraft.config.task_base import Layout, Part
-from lexgraft.data.probe_labels.word_pairs import word_pair
-from lexgraft.data.probe_labels.writing import write_task
+from lexgraft.data.readers.fields import Record
 from lexgraft.data.tasks.examples import tagging_row
 from lexgraft.data.tasks.labels import apply_label_map
 from lexgraft.data.tasks.records import Fields, read_part
-from lexgraft.data.tasks.splits import Example, Notes
+from lexgraft.data.tasks.splits import Example, Notes, write_task
 from lexgraft.errors import UserError
 from lexgraft.spec.work import Work
 
@@ -69,3 +69,32 @@ def number(label: str, place: str) -> float:
     except ValueError:
         pass
     raise UserError(f"{place}: {label!r} is not a number. Write `_` for no value")
+
+
+MARKED = re.compile(r"(.*?)<b>(.+?)</b>(.*)", re.DOTALL)
+
+
+def word_pair(record: Record) -> dict[str, Any]:
+    """Two words, each marked in a sentence of its own, as in WiC and SCWS."""
+    words, first = marked_word(record, "text", 1)
+    other_words, second = marked_word(record, "text_pair", 2)
+    return {"words": words, "other_words": other_words, "first": [first], "second": [second]}
+
+
+def marked_word(record: Record, role: str, side: int) -> tuple[list[str], int]:
+    """The sentence's words and the index of the marked one."""
+    text = record.cell(role)
+    start, end = record.cell(f"start{side}"), record.cell(f"end{side}")
+    positions = re.fullmatch(r"(\d+)-(\d+)", record.cell("positions").strip())
+    if positions and int(positions[side]) < len(text.split()):
+        return text.split(), int(positions[side])
+    if start.isdecimal() and end.isdecimal() and int(end) <= len(text):
+        before, word, after = text[: int(start)], text[int(start) : int(end)], text[int(end) :]
+    else:
+        before, word, after = match.groups() if (match := MARKED.fullmatch(text)) else ("", "", "")
+    if not word.strip():
+        raise UserError(
+            f"{record.place}: no word of `{role}` is marked. Put it in <b> and </b>, or give "
+            f"`positions`, or `start{side}` and `end{side}`, that lie within the sentence"
+        )
+    return [*before.split(), word.strip(), *after.split()], len(before.split())

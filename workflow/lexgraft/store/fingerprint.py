@@ -14,6 +14,7 @@ from lexgraft.store.checksums import read_memo, write_memo
 
 OWN_SOURCE = Path(__file__).read_bytes()
 PACKAGE = Path(__file__).resolve().parents[1]
+PROJECT = PACKAGE / "project" if (PACKAGE / "project").is_dir() else PACKAGE.parents[1]
 RESOURCE_SUFFIXES = {".html", ".j2", ".jinja", ".css", ".js", ".json", ".txt", ".mplstyle"}
 # Such a call counts as an import of every module in the folder.
 ANY_MODULE = re.compile(r"import_module\(f'([\w.]+)\.\{\w+\}'\)")

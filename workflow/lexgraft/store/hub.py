@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 import huggingface_hub as client
 from huggingface_hub import constants, errors
 
-from lexgraft.config.sources import Pin
+from lexgraft.config.files import Pin
 from lexgraft.spec.archives import COMPRESSED
 from lexgraft.spec.names import near_match
 from lexgraft.store.checksums import content_sha256, read_memo, write_memo

@@ -11,8 +11,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from lexgraft.config.errors import describe
-from lexgraft.config.files import DataFile
-from lexgraft.config.sources import Pin
+from lexgraft.config.files import DataFile, Pin
 from lexgraft.spec.archives import ARCHIVES, format_suffix, open_archive, unpacked_name
 from lexgraft.spec.names import near_match
 from lexgraft.store import hub

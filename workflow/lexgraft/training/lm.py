@@ -21,7 +21,7 @@ from lexgraft.training.cross_entropy import row_chunks, sampled_cross_entropy, s
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
-from lexgraft.training.state import Progress
+from lexgraft.training.optimiser import Progress
 
 # Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
 SMALLEST_CURVE_SAMPLE = 4000

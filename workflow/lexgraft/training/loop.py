@@ -22,9 +22,15 @@ from lexgraft.spec.work import Work
 from lexgraft.training.batching import Batch
 from lexgraft.training.compiled import compiled_backward
 from lexgraft.training.device import Device, derived_seed
-from lexgraft.training.optimiser import Optimiser, rate_factor
+from lexgraft.training.optimiser import (
+    Optimiser,
+    Progress,
+    copy_weights,
+    load_state,
+    rate_factor,
+    save_state,
+)
 from lexgraft.training.parallel import Loss, agreed, backward_pass
-from lexgraft.training.state import Progress, copy_weights, load_state, save_state
 
 log = logging.getLogger(__name__)
 

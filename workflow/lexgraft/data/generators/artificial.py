@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from lexgraft.config import generators as schema
+from lexgraft.config.files import DataFile
 from lexgraft.config.jobs import Role
-from lexgraft.data.generators import histograms, structures
+from lexgraft.data.generators import structures
 from lexgraft.data.generators.chunks import Chunk, numbered_words, stream
 from lexgraft.data.generators.distributions import Weighted, token_sampler
 from lexgraft.data.offsets import positions_in, starts_of
+from lexgraft.data.readers.conllu import read_conllu
+from lexgraft.errors import UserError
 from lexgraft.spec.generators import MIXED_OPEN_PROBABILITY
 
 _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.Copy)
@@ -19,7 +23,7 @@ _CLOSE_EVERY_PAIR = (schema.Nesting, schema.Flat, schema.BoundedShuffle, schema.
 class ArtificialLanguage:
     def __init__(self, settings: schema.Artificial, inputs: dict[Role, Path]) -> None:
         self.settings = settings
-        histogram = histograms.sentence_lengths(settings, inputs)
+        histogram = sentence_lengths(settings, inputs)
         self.lengths, self.step = Weighted(histogram), _sentences_at_once(histogram)
         distinct = isinstance(settings, schema.Paired) and settings.pairs == "distinct"
         types = settings.vocab_size // 2 if distinct else settings.vocab_size
@@ -87,10 +91,8 @@ class ArtificialLanguage:
 
 def _distances(settings: schema.AtDistances) -> np.ndarray:
     if settings.treebank:
-        return histograms.treebank_distances(settings.treebank)
-    return histograms.nested_distances(
-        getattr(settings, "open_probability", MIXED_OPEN_PROBABILITY)
-    )
+        return treebank_distances(settings.treebank)
+    return nested_distances(getattr(settings, "open_probability", MIXED_OPEN_PROBABILITY))
 
 
 def _sentences_at_once(histogram: np.ndarray) -> int:
@@ -106,3 +108,52 @@ def _shuffled_runs(
     run = np.cumsum(within == 0) - 1
     lowest = rng.integers(settings.vocab_size - settings.span + 1, size=run[-1] + 1)
     return (lowest[run] + within)[structures.shuffled_within(rng, run)]
+
+
+# Ri and Tsuruoka's sample of 10,000 sentences of English Wikipedia, with 6 to 60 words.
+# fmt: off
+WIKIPEDIA = np.array([
+    0, 0, 0, 0, 0, 0,
+    303, 303, 342, 308, 275, 310, 337, 356, 340, 309,
+    321, 358, 319, 331, 343, 310, 310, 350, 284, 284,
+    307, 252, 246, 255, 209, 207, 177, 168, 165, 128,
+    149, 133, 109, 123, 102, 99, 81, 81, 73, 60,
+    61, 44, 43, 43, 52, 39, 26, 30, 29, 24,
+    34, 18, 8, 17, 15,
+])
+# fmt: on
+
+
+def sentence_lengths(settings: schema.Artificial, inputs: dict[Role, Path]) -> np.ndarray:
+    """As counts indexed by the length, like the distances below."""
+    match settings.lengths:
+        case int(length):
+            return np.bincount([length])
+        case schema.LengthRange(min=shortest, max=longest):
+            return np.bincount(np.arange(shortest, longest + 1))
+        case str():
+            batches = pq.ParquetFile(inputs["lengths"] / "train.parquet").iter_batches(4096)
+            lengths = np.concatenate([np.diff(batch["ids"].offsets) for batch in batches])
+            return np.bincount(lengths[lengths > 0])
+    return WIKIPEDIA
+
+
+def treebank_distances(files: list[DataFile]) -> np.ndarray:
+    distances = [
+        abs(head - position)
+        for file in files
+        for sentence in read_conllu(file)
+        for position, head in enumerate(sentence.heads, 1)
+        if head and head != position
+    ]
+    if not distances:
+        names = ", ".join(str(file.path) for file in files)
+        raise UserError(f"{names}: `treebank` needs dependency arcs, and the HEAD column has none")
+    return np.bincount(distances)
+
+
+def nested_distances(open_probability: float) -> np.ndarray:
+    """Measured on lines of 512 tokens, as Papadimitriou and Jurafsky (2023) have them."""
+    heads = structures.dyck(stream("language"), np.full(512, 512), open_probability, None)
+    distances = np.arange(len(heads)) - heads
+    return np.bincount(distances[distances > 0])

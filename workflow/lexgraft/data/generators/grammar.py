@@ -6,8 +6,13 @@ import numpy as np
 
 from lexgraft.config.generators import Grammar
 from lexgraft.data.generators.chunks import Chunk, stream
-from lexgraft.data.generators.family import Family, evenly_spread, number_for
-from lexgraft.data.generators.meanings import Meanings, draw_meanings
+from lexgraft.data.generators.family import (
+    LanguageFamily,
+    Meanings,
+    draw_meanings,
+    evenly_spread,
+    number_for,
+)
 from lexgraft.data.generators.syntax import COLUMN, word_order
 from lexgraft.spec.generators import meanings_of
 
@@ -15,7 +20,7 @@ from lexgraft.spec.generators import meanings_of
 class GrammarLanguage:
     def __init__(self, settings: Grammar) -> None:
         self.settings = settings
-        self.family = Family(settings)
+        self.family = LanguageFamily(settings)
         self.order = np.array([COLUMN[slot] for slot in word_order(settings)])
         spellings = spell(self.family, settings.seed, settings.shared)
         # In alphabetical order, so that an id does not give away its translation in a sister.
@@ -50,7 +55,7 @@ def dictionary(source: Grammar, target: Grammar) -> dict[str, str]:
     """Every word of `source`, with its translation in the sister language `target`."""
     if meanings_of(source) != meanings_of(target):
         raise ValueError("only sister languages have a dictionary")
-    family = Family(source)
+    family = LanguageFamily(source)
     spellings = (spell(family, sister.seed, sister.shared) for sister in (source, target))
     return dict(zip(*spellings, strict=True))
 
@@ -63,7 +68,7 @@ _PLURAL_SUFFIXES = "klmnrst"
 _BASE = len(_SYLLABLES)
 
 
-def spell(family: Family, seed: int, shared: float) -> list[str]:
+def spell(family: LanguageFamily, seed: int, shared: float) -> list[str]:
     """The spelling of each of `family.forms`."""
     stems = _stems_by_frequency(family)
     own, common = _spell_stems(family, seed + 1), _spell_stems(family, 0)
@@ -73,7 +78,7 @@ def spell(family: Family, seed: int, shared: float) -> list[str]:
     return [own[form // 2] + suffixes[form % 2] for form in family.forms.tolist()]
 
 
-def _stems_by_frequency(family: Family) -> np.ndarray:
+def _stems_by_frequency(family: LanguageFamily) -> np.ndarray:
     counts = np.zeros(len(family.stems), int)
     for sample in draw_meanings(family, stream("language", family.key, 1), 6000):
         counts += np.bincount(sample.forms[sample.filled] // 2, minlength=len(counts))
@@ -81,7 +86,7 @@ def _stems_by_frequency(family: Family) -> np.ndarray:
     return stems[np.argsort(-counts[stems], kind="stable")]
 
 
-def _spell_stems(family: Family, owner: int) -> list[str]:
+def _spell_stems(family: LanguageFamily, owner: int) -> list[str]:
     """A stem is a random body, then syllables that encode `owner`, so no two owners collide.
 
     The code is shifted by an amount that depends on the body, or all stems would end alike.

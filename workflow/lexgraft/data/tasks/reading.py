@@ -15,12 +15,13 @@ from lexgraft.config.task_base import Layout, Part
 from lexgraft.data.readers.columns import WORDS
 from lexgraft.data.readers.fields import Record
 from lexgraft.data.tasks import labels
-from lexgraft.data.tasks.answers import MISPLACED, qa_row
 from lexgraft.data.tasks.examples import (
+    MISPLACED,
     Row,
     classification_row,
     minimal_pair_row,
     parsing_row,
+    qa_row,
     tagging_row,
 )
 from lexgraft.data.tasks.label_checks import check_single_classes, check_tags

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -137,3 +137,37 @@ def layout_in_force(task: TaskBase, splits: Splits, part: Part) -> Layout:
             elif value is not None:
                 values[name] = value
     return Layout(**values)
+
+
+ITEM_TYPES = {
+    "words": pa.string(),
+    "other_words": pa.string(),
+    "first": pa.int32(),
+    "second": pa.int32(),
+    "labels": pa.string(),
+    "values": pa.float32(),
+}
+
+
+def write_task(
+    work: Work, task: TaskBase, read: Callable[[Part, Layout, Notes], Iterable[Example]]
+) -> None:
+    """For the types that only probes read, whose first example shows their columns."""
+    notes = Notes()
+
+    def scored(part: Part, layout: Layout) -> list[Example]:
+        examples = list(read(part, layout, notes))
+        kept = [example for example in examples if has_target(example)]
+        notes.dropped["sentences with nothing to predict"] += len(examples) - len(kept)
+        return kept
+
+    splits = read_splits(task, scored)
+    columns = next(iter(splits.values()))[0].row
+    write_splits(
+        work, task, splits, pa.schema({n: pa.list_(ITEM_TYPES[n]) for n in columns}), notes
+    )
+
+
+def has_target(example: Example) -> bool:
+    targets = example.row.get("labels") or example.row.get("values", [])
+    return any(target is not None for target in targets)

@@ -7,7 +7,7 @@ from lexgraft.reporting.blocks import Block, Figure, Heading, Table, Text
 from lexgraft.reporting.canvas import render
 from lexgraft.reporting.cautions import mixed_conditions
 from lexgraft.reporting.findings import Findings
-from lexgraft.reporting.ranking_plots import plot_ranking, plot_scores
+from lexgraft.reporting.plots import plot_ranking, plot_scores
 from lexgraft.reporting.rankings import OTHER_LABELS, Ranking, Standing
 from lexgraft.reporting.results import Number, Results, Run, System, group, mean
 from lexgraft.reporting.wording import (

@@ -1,13 +1,16 @@
-"""Zero-shot scores by language and method."""
+"""Scores by language, as more are added, and the gap between languages in each layer."""
 
 from collections import Counter
+from typing import Any
 
-from lexgraft.reporting.blocks import Block, Heading, Table
-from lexgraft.reporting.canvas import render
-from lexgraft.reporting.plots import plot_grid
+import pandas as pd
+
+from lexgraft.reporting.blocks import Block, Figure, Heading, Table
+from lexgraft.reporting.canvas import COLOURS, MARKERS, new_axes, render
+from lexgraft.reporting.plots import BANDS, Curve, plot_curves, plot_grid, tick_values
 from lexgraft.reporting.rankings import Ranking, Standing
-from lexgraft.reporting.results import group
-from lexgraft.reporting.wording import capital, metric_name
+from lexgraft.reporting.results import Number, Results, Run, group, mean
+from lexgraft.reporting.wording import capital, metric_name, show
 
 
 def zero_shot_blocks(rankings: list[Ranking]) -> list[Block]:
@@ -48,3 +51,118 @@ def _method(standing: Standing) -> str:
     if not init or not system.get("embeddings"):
         return system.name
     return f"{system.without('embeddings', 'embed.init', 'embed.language').name} + {init}"
+
+
+Score = tuple[Ranking, Standing]
+
+
+def multilingual_blocks(rankings: list[Ranking]) -> list[Block]:
+    scores = [
+        (ranking, one)
+        for ranking in rankings
+        for one in ranking.standings
+        if ranking.scale.family == "tasks" and one.system.condition == "model"
+    ]
+    blocks: list[Block] = []
+    for task, same in group(scores, lambda score: score[0].scale.task).items():
+        models = group(same, lambda score: score[1].system).values()
+        rows = [_row(own) for own in models if len({r.scale.language for r, _ in own}) > 2]
+        caption = (
+            f"{task} by language or domain, as means over seeds, and the worst of them. A score "
+            "with no note is zero-shot."
+        )
+        if rows:
+            exact, shown = zip(*rows, strict=True)
+            blocks.append(Table(f"worst-{task}", caption, list(exact), list(shown)))
+        blocks += _growth(str(task), same)
+    return [Heading("By language or domain"), *blocks] if blocks else []
+
+
+def _row(scores: list[Score]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Unrounded, and as it is shown."""
+    ranking, worst = min(scores, key=lambda score: score[1].estimate.mean)
+    row = {"Model": worst.system.name, "Worst": worst.estimate.mean}
+    row |= {"Worst in": ranking.scale.language}
+    shown = dict(row)
+    for ranking, one in sorted(scores, key=lambda score: str(score[0].scale.language)):
+        language, uses = str(ranking.scale.language), ranking.scale.supervision
+        row |= {language: one.estimate.mean, f"{language} uses": uses}
+        shown[language] = show(one.estimate.mean) + ("" if uses == "zero-shot" else f" ({uses})")
+    return row, shown
+
+
+def _growth(task: str, scores: list[Score]) -> list[Figure]:
+    """For models that were pretrained and fine-tuned on the same languages, one of each number."""
+    joint = []
+    for ranking, one in scores:
+        labels = one.numbers[0].run.labels
+        languages = set(labels.trained_on)
+        if ranking.scale.language in languages and languages == set(labels.l1):
+            joint += [(len(languages), ranking, one)] * (ranking.scale.supervision == "supervised")
+    sizes = {(size, one.system) for size, _, one in joint}
+    if len(sizes) < 2 or len(sizes) > len(dict(sizes)):
+        return []
+    curves = [
+        Curve(str(language), {size: one.estimate for size, _, one in same})
+        for language, same in group(joint, lambda point: point[1].scale.language).items()
+    ]
+    scale = joint[0][1].scale
+    metric = f"{capital(str(scale.split))} {metric_name(scale.metric)}"
+    axes = plot_curves(curves, "Languages in the model", metric)
+    tick_values(axes, [size for size, _ in sizes])
+    caption = f"{metric} on {task} in each training language, as languages are added. {BANDS}"
+    return [render(axes, f"multilinguality-{task}", caption)]
+
+
+MEASURES = {"cka": "CKA", "retrieval": "Retrieval", "shift": "Shift"}
+TIMES = {"before": "before", "model": "after"}
+MOST_MAPS = 12
+
+
+def gap_blocks(results: Results) -> list[Block]:
+    numbers = [number for number in results.numbers if number.run.labels.compared_with]
+    if not numbers:
+        return []
+    places = group(numbers, lambda n: (n.run.system, n.task, n.language, n.layer))
+    caption = (
+        "Mean states of parallel sentences, as means over seeds. A higher CKA and retrieval "
+        "accuracy mean a smaller gap. Shift is the distance between the two languages' means, in "
+        "units of their spread."
+    )
+    models = group(numbers, lambda number: (number.run.system, number.task))
+    maps = [_map(same[0].run) for same in list(models.values())[:MOST_MAPS]]
+    return [Table("gap", caption, [_gap_row(same) for same in places.values()]), *maps]
+
+
+def _gap_row(numbers: list[Number]) -> dict[str, Any]:
+    first = numbers[0]
+    cells = group(numbers, lambda number: (number.metric, number.system.condition))
+    return {
+        "Model": first.run.system.name,
+        "Languages": f"{first.language} and {first.run.labels.compared_with}",
+        "Layer": first.layer,
+    } | {
+        f"{name} {time}": mean(cells[metric, condition])
+        for metric, name in MEASURES.items()
+        for condition, time in TIMES.items()
+    }
+
+
+def _map(run: Run) -> Figure:
+    points = pd.read_parquet(run.folder / "map.parquet")
+    left = new_axes(2.6, 2.6)
+    right = left.figure.add_axes((1.12, 0, 1, 1), sharex=left, sharey=left)
+    for axes, (condition, time) in zip((left, right), TIMES.items(), strict=True):
+        languages = points[points.condition == condition].groupby("language", sort=False)
+        for index, (language, own) in enumerate(languages):
+            colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
+            axes.plot(own.x, own.y, marker, color=colour, ms=2.5, alpha=0.6, label=language)
+        axes.set(title=f"{time.capitalize()} fine-tuning", xlabel="First component")
+    left.set_ylabel("Second component")
+    right.tick_params(labelleft=False)
+    right.legend(loc="upper left", bbox_to_anchor=(1.02, 1.03), markerscale=2)
+    caption = (
+        f"{run.system.name}, on its first seed: each sentence's mean state in the last layer. "
+        "Each panel has its own principal components, in units of its whole spread."
+    )
+    return render(left, f"gap-{run.system.name}-{run.labels.task}", caption)

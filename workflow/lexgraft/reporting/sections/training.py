@@ -1,13 +1,36 @@
-"""How much each model trained, whether it converged, and its learning curves."""
+"""Scores over training and over sweeps, and the tokens that continued training saves."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from lexgraft.reporting.blocks import Block, Figure, Table, Text
+from lexgraft.reporting.blocks import Block, Figure, Heading, Table, Text
 from lexgraft.reporting.canvas import render
-from lexgraft.reporting.curves import BANDS, training_curves
-from lexgraft.reporting.plots import plot_curves
-from lexgraft.reporting.results import Number, Results, by_system, distinct, group, mean
-from lexgraft.reporting.wording import capital, count, listed, metric_name, subject
+from lexgraft.reporting.plots import (
+    BANDS,
+    curve,
+    plot_curves,
+    tick_values,
+    tokens_to_reach,
+    training_curves,
+    trajectory,
+)
+from lexgraft.reporting.rankings import Scale, main_scores, scale_of
+from lexgraft.reporting.results import (
+    CONTINUED,
+    MODEL_CONDITIONS,
+    SCRATCH,
+    Number,
+    Results,
+    by_system,
+    distinct,
+    group,
+    mean,
+    samples,
+)
+from lexgraft.reporting.statistics import MIN_SEEDS, estimate
+from lexgraft.reporting.wording import capital, count, listed, metric_name, show, subject
 
 STAGE_NAMES = {"pretrain": "Pretraining", "embed": "Learning a lexicon", "finetune": "Fine-tuning"}
 
@@ -73,3 +96,168 @@ def _learning_curves(numbers: list[Number]) -> Figure:
         caption += " Texts or tokenizers differ between curves, so their heights do not compare."
     name = f"curves {stage} {'' if stage == 'pretrain' else what} {objective or ''} {metric}"
     return render(axes, name, caption)
+
+
+REVISION = "pretrain.revision"
+"""The one setting whose text values are in order: that of the config."""
+
+
+def sweep_blocks(results: Results) -> list[Block]:
+    numbers = [n for n in results.numbers if n.system.condition in MODEL_CONDITIONS]
+    # A curve over shots runs from zero-shot to few-shot, which share no ranking.
+    scales = group(
+        main_scores(number for number in numbers if number.is_final),
+        lambda number: scale_of(number)._replace(supervision=None, shots=None),
+    )
+    figures = [figure for scale, same in scales.items() for figure in _sweeps(scale, same)]
+    kept = main_scores(
+        number
+        for number in numbers
+        if number.run.stage == "probe" and (number.layer, number.offset) == (None, None)
+    )
+    for scale, same in group(kept, scale_of).items():
+        if any(number.step is not None for number in same):
+            figures.append(_checkpoints(scale, _at_steps(same)))
+    return [*figures]
+
+
+def _at_steps(numbers: list[Number]) -> list[Number]:
+    """The probes of kept checkpoints, and of their finished encoders at the whole budget."""
+    kept = [number for number in numbers if number.step is not None]
+    ends = [
+        replace(number, step=number.run.pretraining.manifest["settings"]["tokens"])
+        for number in numbers
+        if number.step is None
+        and number.run.pretraining
+        and any(number.system == other.system for other in kept)
+    ]
+    return kept + ends
+
+
+def _sweeps(scale: Scale, numbers: list[Number]) -> Iterator[Figure]:
+    for label in {label: None for system in by_system(numbers) for label in system.swept}:
+        swept = [number for number in numbers if _has_a_place(label, number.system.get(label))]
+        values = list(dict.fromkeys(number.system.get(label) for number in swept))
+        if len(values) > 1:
+            yield _sweep(scale, swept, label, values)
+
+
+def _has_a_place(label: str, value: Any) -> bool:
+    return type(value) in (int, float) or (label == REVISION and value is not None)
+
+
+def _sweep(scale: Scale, numbers: list[Number], label: str, values: list[Any]) -> Figure:
+    places = {value: index if label == REVISION else value for index, value in enumerate(values)}
+    curves = [
+        curve(system, same, lambda number: places[number.system.get(label)])
+        for system, same in group(numbers, lambda number: number.system.without(label)).items()
+    ]
+    axes = plot_curves(curves, label, _y_label(scale))
+    if label == REVISION:
+        axes.set_xticks(range(len(values)), values, rotation=40, ha="right")
+    else:
+        tick_values(axes, values)
+    what = subject(scale.task, scale.language)
+    caption = f"{_y_label(scale)} on {what} against {label}, as means over seeds. {BANDS}"
+    return render(axes, f"sweep-{label}-{what}-{scale.metric}", caption)
+
+
+def _checkpoints(scale: Scale, numbers: list[Number]) -> Figure:
+    curves = [curve(system, same, lambda n: n.step) for system, same in by_system(numbers).items()]
+    axes = plot_curves(curves, "Pretraining tokens", _y_label(scale))
+    what = subject(scale.task, scale.language)
+    caption = f"Probes of kept checkpoints on {what}, each at its layer chosen on dev. {BANDS}"
+    return render(axes, f"checkpoints-{what}-{scale.metric}", caption)
+
+
+def _y_label(scale: Scale) -> str:
+    return f"{capital(str(scale.split))} {metric_name(scale.metric)}"
+
+
+COARSE = "reached by the first scoring, so the saving may be larger"
+CAPTION = (
+    "Tokens to reach the lowest dev loss that both runs of a seed reach, interpolated between "
+    "scorings. The tokens of pretraining are not counted."
+)
+
+
+def savings_blocks(results: Results) -> list[Block]:
+    losses = [
+        number
+        for number in results.numbers
+        if (number.run.stage, number.metric, number.split) == ("embed", "loss", "dev")
+        and number.step is not None
+        and math.isfinite(number.value)
+    ]
+    blocks: list[Block] = []
+    tests = group(losses, lambda n: (n.language, n.test_set, n.run.objective))
+    for (language, *_), same in tests.items():
+        if rows := sorted(_rows(same), key=lambda row: -row["Share saved"]):
+            blocks.append(Heading(f"Tokens saved on {language}", _finding(rows)))
+            blocks.append(Table(f"tokens-saved-{language}", CAPTION, rows))
+    return blocks
+
+
+def _rows(losses: list[Number]) -> list[dict[str, Any]]:
+    systems = by_system(losses)
+    scratches = [system for system in systems if system.origin == SCRATCH]
+    rows = []
+    for system, own in systems.items():
+        scratch = system.closest(scratches)
+        if system.origin != CONTINUED or scratch is None:
+            continue
+        runs, others = (group(one, lambda n: n.run).values() for one in (own, systems[scratch]))
+        races = [_race(run, other) for run in runs for other in others if _pair(run, other)]
+        if races := [race for race in races if race]:
+            loss, needed, scratch_needed, share = zip(*races, strict=True)
+            saved = estimate(list(samples(share).values()))
+            rows.append(
+                {
+                    "Model": system.name,
+                    "Against": scratch.name,
+                    "Seeds": saved.count,
+                    "Dev loss": mean(loss),
+                    "Tokens": round(mean(needed)),
+                    "Tokens from scratch": round(mean(scratch_needed)),
+                    "Share saved": saved.mean,
+                    "95% low": saved.low,
+                    "95% high": saved.high,
+                    "Notes": COARSE if any(n.value == n.step for n in needed) else "",
+                }
+            )
+    return rows
+
+
+def _pair(run: list[Number], other: list[Number]) -> bool:
+    return run[0].seed == other[0].seed
+
+
+def _race(continued: list[Number], scratch: list[Number]) -> list[Number]:
+    """The common loss, the tokens that each run takes to it, and the share saved."""
+    curves = trajectory(continued), trajectory(scratch)
+    target = max(min(losses) for _, losses in curves)
+    needed, scratch_needed = (tokens_to_reach(*curve, target) for curve in curves)
+    if not scratch_needed:
+        return []
+    values = [target, needed, scratch_needed, 1 - needed / scratch_needed]
+    first = min(continued, key=lambda number: number.step or 0)
+    return [replace(first, value=value) for value in values]
+
+
+def _finding(rows: list[dict[str, Any]]) -> str:
+    best = rows[0]
+    share = best["Share saved"]
+    sentence = (
+        f"{best['Model']} reaches dev loss {show(best['Dev loss'])} in {best['Tokens']:,} tokens, "
+        f"against {best['Tokens from scratch']:,} from scratch: "
+        f"{abs(share):.0%} {'fewer' if share >= 0 else 'more'}."
+    )
+    if len(rows) > 1:
+        sentence += f" That is the best mean of {len(rows)} models."
+    if best["Notes"]:
+        sentence += f" That loss was {COARSE}."
+    if best["Seeds"] < MIN_SEEDS:
+        return f"{sentence} The seeds are too few to claim a saving."
+    low, high = best["95% low"], best["95% high"]
+    doubt = ", so no saving is claimed" if low <= 0 else ""
+    return f"{sentence} The saving's 95% interval is {low:.0%} to {high:.0%}{doubt}."
