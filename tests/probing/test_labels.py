@@ -147,6 +147,7 @@ def test_factuality_is_the_mean_signed_confidence(read_task, write):
         "5 danced true 4 false",
     ]
     lines = ["\t".join(["test", "ud.conllu 2", *row.split(), "true", "true"]) for row in rows]
+    lines[0] = lines[0].replace("test", "Test")
     table = write("it.tsv", "\n".join([header.replace(" ", "\t"), *lines]))
     parts = {"test": write("a.conllu", conllu("Hi 0 root") + SANG)}
     records, dropped = read_task("factuality", parts, judgements=table)
@@ -154,6 +155,9 @@ def test_factuality_is_the_mean_signed_confidence(read_task, write):
     assert dropped["judgements marked as unusable"] == 1
     with pytest.raises(UserError, match="2 of 2 judged predicates are not where"):
         read_task("factuality", {"test": write("b.conllu", SANG)}, judgements=table)
+    slipped = write("slip.tsv", "\n".join([header.replace(" ", "\t"), "t" + lines[1]]))
+    with pytest.raises(UserError, match=r"slip\.tsv:2: the split 'ttest'"):
+        read_task("factuality", parts, judgements=slipped)
 
 
 def test_regression_keeps_zero_and_skips_unscored_words(rows_of):

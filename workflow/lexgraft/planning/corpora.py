@@ -187,13 +187,15 @@ class Corpora:
         """Task data that is scored on this text's very files, unless an encoder trains on them."""
         if self._trains_encoder(language):
             return
-        own = {file.sha256 for file in settings.text.train}
+        own = {(file.sha256, file.inner) for file in settings.text.train}
         for name, entry in self.study.tasks.items():
             for task in (variant.settings for variant in entry.variants):
                 for other, splits in task.data.items():
                     parts = splits.model_dump(mode="json")
                     files = [*scored_files(parts, "dev"), *scored_files(parts, "test")]
-                    if any(file.sha256 in own for file in files) and not keeps_copies(task, splits):
+                    if own & {(file.sha256, file.inner) for file in files} and not keeps_copies(
+                        task, splits
+                    ):
                         yield f"{name}/{other}"
 
     def _trains_encoder(self, language: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lexgraft.config.files import DataFile
-from lexgraft.data.readers.lines import read_lines
+from lexgraft.data.readers.lines import content_id, read_lines
 from lexgraft.data.tasks.splits import Example
 from lexgraft.errors import UserError
 
@@ -20,7 +20,9 @@ Leaf = tuple[str, list[str]]
 def ancestor_labels(file: DataFile, ancestor: int) -> Iterator[Example]:
     for place, leaves in read_trees(file):
         labels = [above[ancestor] if ancestor < len(above) else "None" for _, above in leaves]
-        yield Example({"words": [word for word, _ in leaves], "labels": labels}, place, file.sha256)
+        yield Example(
+            {"words": [word for word, _ in leaves], "labels": labels}, place, content_id(file)
+        )
 
 
 def read_trees(file: DataFile) -> Iterator[tuple[str, list[Leaf]]]:

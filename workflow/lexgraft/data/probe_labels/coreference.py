@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from lexgraft.config.files import DataFile
 from lexgraft.data.probe_labels.arcs import Arc, arcs_row, read_blocks, sentence_rng
 from lexgraft.data.readers.conllu import Sentence, attributes
+from lexgraft.data.readers.lines import content_id
 from lexgraft.data.tasks.splits import Example
 from lexgraft.errors import UserError
 
@@ -29,7 +30,9 @@ def from_conllu(sentences: Iterable[Sentence], file: DataFile) -> Iterator[Passa
     for sentence in sentences:
         cells = (attributes(cell).get("Entity", "") for cell in sentence.column("misc"))
         entities = [set(ONE_WORD_MENTION.findall(cell)) for cell in cells]
-        yield Passage(sentence.place, sentence.document or file.sha256, sentence.words, entities)
+        yield Passage(
+            sentence.place, sentence.document or content_id(file), sentence.words, entities
+        )
 
 
 def from_conll_2012(file: DataFile) -> Iterator[Passage]:

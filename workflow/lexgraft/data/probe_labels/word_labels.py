@@ -11,6 +11,7 @@ from lexgraft.data.readers.conllu import Sentence
 from lexgraft.data.readers.fields import Wanted
 from lexgraft.data.readers.records import read_records
 from lexgraft.errors import UserError
+from lexgraft.spec.splits import SPLITS
 
 JOINERS = ("cc", "punct")
 # A tree hangs what the conjuncts share on the first. These usually are shared, unless a later
@@ -94,7 +95,9 @@ def read_judgements(file: DataFile, split: str, dropped: Counter[str]) -> Judgem
     judgements: Judgements = defaultdict(lambda: defaultdict(list))
     for record in read_records(file, "tsv", RowLayout(), wanted, dropped):
         row = {name: cell.strip() for name, cell in record.values.items()}
-        if row.get("Split") != split:
+        if row and row["Split"].lower() not in SPLITS:
+            raise UserError(f"{record.place}: the split {row['Split']!r} is not train, dev or test")
+        if not row or row["Split"].lower() != split:
             continue
         scale = SCALE.get(row["Happened"].lower())
         if not scale or any(row[name].lower() != "true" for name in FILTERS):

@@ -60,6 +60,8 @@ def _start(rows: list[Row]) -> int:
     titled = len(names) > 1 and (names[0] in FIRST_TITLES or names[1] in SECOND_TITLES)
     # The title of the weights is no number.
     over_weights = len(names) == 3 and any(_has_weight(_sides(row)) for row in top[tabled + 1 :])
-    if (titled and len(names) == 2) or (over_weights and names[2].isalpha()):
+    if (titled and (len(names) == 2 or names[2].isalpha())) or (
+        over_weights and names[2].isalpha()
+    ):
         return tabled + 1
     return next((at for at in range(tabled) if len(_sides(top[at])) == 2), tabled)

@@ -19,6 +19,11 @@ def open_bytes(file: DataFile) -> AbstractContextManager[BinaryIO]:
     return open_content(file.path, file.inner)
 
 
+def content_id(file: DataFile) -> str:
+    """The files of an archive share its checksum."""
+    return file.sha256 + (file.inner or "")
+
+
 def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
     """Each line with its number. Files that were joined have byte-order marks at later lines."""
     encoding = "utf-8-sig" if file.encoding in (None, "utf-8") else file.encoding

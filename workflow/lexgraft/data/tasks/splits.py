@@ -58,7 +58,10 @@ def read_splits(
     for name, part in parts_of(own_splits(task)).items():
         splits[name] = read_part(part, layout_in_force(task, own_splits(task), part))
         if not splits[name]:
-            raise UserError(f"{first_path(part)}: no usable row is left for the part `{name}`")
+            raise UserError(
+                f"{first_path(part)}: no usable row is left for the part `{name}`. Rows with no "
+                "text or no label, such as -1 in a hidden test set, are dropped."
+            )
     shares = own_splits(task).split or Shares(dev=HELD_OUT_SHARE, test=HELD_OUT_SHARE, seed=0)
     if "all" in splits:
         splits |= split_by_document(splits.pop("all"), shares)
@@ -121,7 +124,7 @@ def write_splits(
             write_text(work.output, AS_WRITTEN.format(split=name), written)
     work.facts["splits"] = {name: {"rows": len(examples)} for name, examples in splits.items()}
     work.facts["dropped"] = dict(+notes.dropped)
-    work.facts["warnings"] = notes.warnings
+    work.facts["warnings"] = [*dict.fromkeys(notes.warnings)]
     texts = dict.fromkeys(text_of(example)[:300] for example in next(iter(splits.values()))[:100])
     work.facts["samples"] = [*texts][:3]
 
