@@ -33,6 +33,8 @@ study, and `--config key=value` replaces single values.
   stops the study before any job starts. The message lists the faults, each with its key.
 - So does a setting that no run of its entry would use, such as `adapters` with `tokens: 0`. A
   baseline may take over another entry's recipe whole, as in `{{<<: *small, tokens: 0}}`.
+- Values may be nested 50 deep. Snakemake reads a `--configfile` first, and a file that it cannot
+  read gets its message; `lexgraft plan` gives the line.
 - Names are made of letters, digits and `_ . + -`. A list of names may be written as one name.
 - *Files* are a path, a glob, an `hf://` address, a [pin](#pin) or a list of these; see
   [data sources](sources.md).
