@@ -91,7 +91,7 @@ def test_no_job_mixes_devices(sections, tmp_path, monkeypatch):
     config = sisters.config({}) | sections(tmp_path)
     gpu = None if torch.cuda.is_available() else PretendGpu()
     if gpu:
-        monkeypatch.setattr(Device, "detect", lambda: Device(PLACE, bf16=False))
+        monkeypatch.setattr("lexgraft.training.device.Device", lambda *_: Device(PLACE, bf16=False))
         for module in ("pretrained", "transformer"):
             monkeypatch.setattr(f"lexgraft.models.{module}.attention_kernel", dict)
     with gpu or nullcontext():
