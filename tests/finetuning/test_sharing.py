@@ -143,7 +143,7 @@ def test_rows_train_only_when_asked(lab):
     def rows(folder):
         return load_file(folder / "lexicon.safetensors")["rows"]
 
-    trained, frozen = (lab(lexicon="trained", freeze=f, **BRIEF) for f in ([], "embeddings"))
+    trained, frozen = lab(lexicon="trained", **BRIEF), lab(**BRIEF)
     start = rows(trained.study.artifact("pretrain"))
     assert torch.equal(rows(frozen.folder), start)
     assert not torch.equal(rows(trained.folder), start)

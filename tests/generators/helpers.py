@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.parquet as pq
 from scipy.special import chdtrc
 
-from lexgraft.config.generators import Generator
+from lexgraft.config.generators import GenerateJob, Generator
 from lexgraft.data.generators.artificial import ArtificialLanguage
 from lexgraft.spec.work import Work
 from lexgraft.stages import generate
@@ -36,6 +36,7 @@ def sentences_of(language, split, count):
 
 def run_stage(stage, folder, values):
     folder.mkdir()
+    values = validated(GenerateJob, values).model_dump(mode="json")
     work = Work(values, 0, {}, folder, folder)
     stage.run(work)
     return work

@@ -12,9 +12,9 @@ def maps(tmp_path, monkeypatch):
     drawn = {}
     monkeypatch.setattr(probes, "render", lambda axes, name, _: drawn.update({name: axes}))
 
-    def maps(*probes):
+    def maps(*scored):
         store = Store(tmp_path)
-        for encoder, probe, task, score in probes:
+        for encoder, probe, task, score in scored:
             rows = [row("f1", 0.9, layer=0), row("f1", score, layer=1), row("f1", score)]
             rows += [row("accuracy", 1), row("f1", 0.1, condition="random-weights")]
             store.add("probe", rows, encoder=encoder, probe=probe, task=task, seed=0)

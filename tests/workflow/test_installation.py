@@ -16,6 +16,7 @@ from workflow.projects import CHECKOUT, Project
 from workflow.studies import pretraining, tiny_study
 
 ONLY_FOR_PLANNING = {"requests", "ruamel-yaml", "snakemake", "snakemake-executor-plugin-slurm"}
+ONLY_FOR_PLANNING |= {"tqdm", "urllib3"}
 
 
 def names(requirements):
