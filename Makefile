@@ -24,8 +24,9 @@ lint: $(INSTALLED)
 	$(BIN)/snakemake --lint
 
 # The Trainer needs accelerate, which is left out elsewhere since it slows every job's start.
+# eflomal is a peer only, and under the GPL.
 bench: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/bench accelerate==1.16.0
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target .venv/bench accelerate==1.16.0 eflomal==2.0.0
 	PYTHONPATH=.venv/bench $(BIN)/python -m benchmarks $(ARGS)
 
 $(INSTALLED): pyproject.toml envs/pins.txt

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 BENCHMARKS = (
+    "grafting",
     "language_models",
     "without_bf16",
     "quality",

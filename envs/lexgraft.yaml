@@ -5,6 +5,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - anyascii==0.3.3
       - backports-zstd==1.9.0
       - filelock==4.7.0
       - huggingface-hub==2.9.0
@@ -12,6 +13,7 @@ dependencies:
       - matplotlib==3.11.2
       - mido==1.3.3
       - numpy==2.4.6
+      - opencc==1.4.2
       - pandas==3.1.2
       - pyarrow==27.0.0
       - pycountry==26.2.16

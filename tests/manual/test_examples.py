@@ -43,7 +43,7 @@ def test_every_yaml_block_has_valid_settings(page, tmp_path, monkeypatch):
 
 @each_page
 def test_every_command_is_one_that_its_program_takes(page, monkeypatch):
-    for name in ("init", "plan", "status", "predict", "prune", "rank"):
+    for name in ("graft", "init", "plan", "status", "predict", "prune", "rank"):
         monkeypatch.setattr(f"lexgraft.cli.{name}.run", lambda _arguments: None)
     for command in commands(page):
         words = shlex.split(re.split(r" [>|&]", command)[0], comments=True)
@@ -92,24 +92,28 @@ def test_the_readmes_study_runs_on_a_short_budget(tmp_path):
 def test_the_tutorial_as_written(tmp_path):
     page, data = CHECKOUT / "docs" / "tutorial.md", Path(os.environ["LEXGRAFT_DATA"])
     (tmp_path / "ud").symlink_to(data / "ud")
-    with (tmp_path / "my-language.txt").open("w", encoding="utf-8") as text:
-        for novel in sorted((data / "eltec" / "es").glob("*.xml.gz"))[:20]:
-            markup = gzip.decompress(novel.read_bytes()).decode()
-            for paragraph in re.findall(r"<p>(.*?)</p>", markup, re.S):
-                print(*re.sub(r"<[^>]*>", "", paragraph).split(), file=text)
-    (tmp_path / "new-text.txt").write_text("El hombre vive en la casa.\n")
+    for name, source in {
+        "pairs.tsv": "tatoeba/spa",
+        "words.tsv": "dict-wiktionary/spanish",
+    }.items():
+        (tmp_path / name).write_bytes(gzip.decompress((data / f"{source}.txt.gz").read_bytes()))
+    (tmp_path / "new-text.txt").write_text("La señora Ortega vive en Alemania.\n", "utf-8")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def run(command):
         options = {"cwd": tmp_path, "env": os.environ | {"PATH": path}, "text": True}
         return subprocess.check_output(command, shell=True, **options)
 
-    first, *rest = commands(page)
-    run(first)
+    graft, predict, init, *rest = commands(page)
+    assert commands(README)[:2] == [graft, predict]
+    assert "The graft carries meaning" in run(graft)
+    names = [(span["text"], span["label"]) for span in json.loads(run(predict))["spans"]]
+    assert names == [("Ortega", "PER"), ("Alemania", "LOC")]
+    run(init)
     (config,) = blocks(page, "yaml")
     (tmp_path / "config.yaml").write_text(config)
     *_, predicted = map(run, rest)
     labels = [word["label"] for word in json.loads(predicted)["words"]]
-    gold = ["DET", "NOUN", "VERB", "ADP", "DET", "NOUN", "PUNCT"]
-    assert sum(ours == theirs for ours, theirs in zip(labels, gold, strict=True)) >= 4
+    gold = ["DET", "NOUN", "PROPN", "VERB", "ADP", "PROPN", "PUNCT"]
+    assert sum(ours == theirs for ours, theirs in zip(labels, gold, strict=True)) >= 5
     assert (tmp_path / "results" / "my-tagger" / "report.html").exists()

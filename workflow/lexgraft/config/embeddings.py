@@ -1,11 +1,13 @@
 """The `embeddings` section: stage embed."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, model_validator
 
-from lexgraft.config.base import Name, Names, Settings
+from lexgraft.config.base import Name, Names, Settings, as_list
+from lexgraft.config.files import File, PretrainedModel
 from lexgraft.config.initialisers import Initialiser
+from lexgraft.config.parallel import ParallelCorpus
 from lexgraft.config.training import LanguageModelling, Parts
 
 
@@ -27,11 +29,63 @@ class EmbedSettings(Initialiser, LanguageModelling):
         return self
 
 
+class TextTranslator(Settings):
+    """Makes sentence pairs by translating the L2's text into the encoder's language."""
+
+    revision: str | None = None
+    """A branch, tag or commit of `model`."""
+    model: PretrainedModel
+    """A sequence-to-sequence model."""
+    prompt: str | None = None
+    """What `model` reads before each sentence."""
+    sentences: PositiveInt = 20_000
+    """How many sentences it translates, at most."""
+
+
 class Embeddings(EmbedSettings):
     encoders: Names
     """The encoders that each get a lexicon."""
     language: Name
     """The L2."""
+    tokens: NonNegativeInt
+    """Training budget: tokens read, special tokens included and padding not. With
+    `init: translations` it may be left out, and is then 0."""
+    parallel: Annotated[list[ParallelCorpus], BeforeValidator(as_list)] | None = None
+    """Parallel text, one corpus or a list. `init: translations` learns from it. With every start,
+    some pairs are held out to check that the lexicon carries meaning."""
+    pairs: NonNegativeInt | None = None
+    """Learn from only this many of the sentence pairs. The same ones are held out."""
+    text: bool = True
+    """Whether `init: translations` also reads the L2's text, if `languages` has any."""
+    translator: TextTranslator | None = None
+    """For `init: translations`, a model that makes further pairs from the L2's text."""
+    vocab_size: PositiveInt | None = None
+    """For `init: translations`, the most tokens of the extended vocabulary. By default three times
+    the encoder's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _needs_no_training(cls, raw: Any) -> Any:
+        is_graft = isinstance(raw, dict) and raw.get("init") == "translations"
+        return {"tokens": 0} | raw if is_graft else raw
+
+
+class EmbedJob(EmbedSettings):
+    export_like: PretrainedModel | None = None
+    """The checkpoint of which a copy with the new lexicon is written."""
+
+
+class GraftJob(Settings):
+    vocab_size: int | None = None
+    export_like: PretrainedModel | None = None
+
+
+class WordAlignmentJob(Settings):
+    l1: str
+    l2: str
+    parallel: list[ParallelCorpus] = []
+    dictionary: File | None = None
+    pairs: int | None = None
 
 
 class JointLexiconJob(Settings):

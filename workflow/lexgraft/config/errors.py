@@ -187,6 +187,7 @@ def undefined_names(raw: dict[str, Any]) -> Iterator[str]:
     }
     for task in raw_section(raw, "tasks").values():
         defined["languages"] += raw_section(task, "data")
+    defined["languages"] += _languages_of_grafts(raw)
     for section in STAGE_SECTIONS:
         for name, entry in raw_section(raw, section).items():
             for key, target in SECTION_BY_KEY.items():
@@ -198,6 +199,17 @@ def undefined_names(raw: dict[str, Any]) -> Iterator[str]:
                     yield from _check(entry.get(key), defined[target], f"{section}.{name}.{key}")
     compared = defined["encoders"] + defined["embeddings"] + defined["finetuning"]
     yield from _check(raw_section(raw, "report").get("baseline"), compared, "report.baseline")
+
+
+def _languages_of_grafts(raw: dict[str, Any]) -> Iterator[str]:
+    """Parallel text or a word list brings in both its languages, with no text of their own."""
+    for entry in raw_section(raw, "embeddings").values():
+        if isinstance(entry, dict) and entry.get("init") == "translations":
+            named = as_list(entry.get("encoders"))
+            encoders = [one for name, one in raw_section(raw, "encoders").items() if name in named]
+            for one in (entry, *encoders):
+                names = as_list(one.get("language")) if isinstance(one, dict) else []
+                yield from (name for name in names if isinstance(name, str))
 
 
 def raw_section(value: Any, key: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from lexgraft.config.base import Name, Names, Settings, Share, as_list
-from lexgraft.config.methods import Adversary, Methods, Translation
+from lexgraft.config.methods import Adversary, Methods, Translation, Translations
 from lexgraft.config.training import Parts, Training
 
 
@@ -110,8 +110,8 @@ class TaskTraining(Target, TaskLoop, Methods):
     draws on the languages or tasks that it names."""
     translate_train: Translation | None = None
     """Also train on the training data's translation into an L2."""
-    translate_test: Translation | None = None
-    """Score an L2 on its translation into the training language."""
+    translate_test: Translations | None = None
+    """Score an L2, or each of a list, on its translation into the training language."""
     adversary: Adversary | None = None
     """Train the encoder to hide the language or domain from a classifier."""
     gap: Name | None = None
@@ -133,13 +133,16 @@ class ReadyCheckpoint(Target, TaskLoop):
 
     tokens: Literal[0]  # type: ignore[assignment]
     """Selects this form."""
+    translate_test: Translations | None = None
+    """Score an L2, or each of a list, on its translation into the checkpoint's language."""
 
 
 class SentenceRetrieval(Target):
     """Scores a `retrieval` task, which trains nothing."""
 
     layer: Annotated[int, Field(ge=0)] | None = None
-    """The layer whose mean states are compared. By default the one two thirds of the way up."""
+    """The layer whose mean states are compared. By default the one two thirds of the way up, and
+    a sentence encoder's last, with its own pooling."""
 
 
 FORMS: dict[type[Target], str] = {

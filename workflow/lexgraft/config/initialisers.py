@@ -13,15 +13,23 @@ NEED_A_LIST = ("dictionary", "wechsel")
 
 class Initialiser(Settings):
     init: Literal[
-        "random", "overlap", "dictionary", "focus", "wechsel", "aligned", "mapped", "keep"
+        "translations",
+        "random",
+        "overlap",
+        "dictionary",
+        "focus",
+        "wechsel",
+        "aligned",
+        "mapped",
+        "keep",
     ]
-    """How the rows start: see [grafting](grafting.md). `aligned` gives the best models, and
-    `random` shows what the body alone brings. No default, as it decides what the experiment
-    measures."""
+    """How the rows start: see [grafting](grafting.md) and [the others](grafting-from-text.md).
+    `translations` gives the best models, and `random` shows what the body alone brings. No
+    default, as it decides what the experiment measures."""
     dictionary: File | None = None
     """A word list: on each line a word of the encoder's language, a tab and its translation.
-    `dictionary` and `wechsel` need one, `aligned` and `mapped` use it if given, and the others
-    ignore it in a sweep over `init`."""
+    `dictionary` and `wechsel` need one; `translations`, `aligned` and `mapped` use it if given;
+    the others ignore it in a sweep over `init`."""
 
     @model_validator(mode="after")
     def _has_its_list(self) -> Self:
@@ -31,7 +39,7 @@ class Initialiser(Settings):
 
     @property
     def reads_list(self) -> bool:
-        return self.init in NEED_A_LIST + MAP_VECTORS
+        return self.init in (*NEED_A_LIST, *MAP_VECTORS, "translations")
 
 
 class AlignJob(Settings):

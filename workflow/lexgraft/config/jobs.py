@@ -17,6 +17,9 @@ Role = Literal[
     "own_corpus",  # The one that the encoder was pretrained on.
     "lengths",  # The corpora that a generated language follows.
     "frequencies",
+    # Parallel text
+    "words",  # Each L2 word's translations, and the pairs that were held out of their alignment.
+    "machine_pairs",
     # Task data
     "data",
     "task",
@@ -59,6 +62,11 @@ class Facts(TypedDict, total=False):
     shared_tokens: int
     started_tokens: int
     graft_check: dict[str, float]
+    evidence: dict[str, int]
+    """How much of each kind word alignment learned from."""
+    held_out: str
+    """What a check of meaning reads, such as `sentence pairs`. Empty if there is nothing."""
+    meaning_checked: bool
 
     metric: str
     """The one that the task is ranked by."""

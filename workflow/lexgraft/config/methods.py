@@ -2,9 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveInt,
+    model_validator,
+)
 
-from lexgraft.config.base import Name, Names, Settings
+from lexgraft.config.base import Name, Names, Settings, as_list, distinct
 from lexgraft.config.files import File, PretrainedModel
 from lexgraft.config.training import Parts
 
@@ -62,14 +69,27 @@ class Translation(Translator):
     parallel: Name | None = None
     """The name under the task's `data` whose rows are the translations, in the same order. For
     classification only."""
+    embeddings: Name | None = None
+    """An entry with `init: translations`. Each word becomes the one that it was most aligned
+    with there. For `translate_test` only."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if [self.dictionary, self.model, self.parallel].count(None) != 2:
-            raise ValueError("give one of `dictionary`, `model` and `parallel`")
+        if [self.dictionary, self.model, self.parallel, self.embeddings].count(None) != 3:
+            raise ValueError("give one of `dictionary`, `model`, `parallel` and `embeddings`")
         if (self.prompt or self.revision) and not self.model:
             raise ValueError("`prompt` and `revision` are for a `model`")
         return self
+
+
+def _one_for_each_language(translations: list[Translation]) -> list[Translation]:
+    distinct([translation.language for translation in translations])
+    return translations
+
+
+Translations = Annotated[
+    list[Translation], BeforeValidator(as_list), AfterValidator(_one_for_each_language)
+]
 
 
 class TranslateJob(Translator):

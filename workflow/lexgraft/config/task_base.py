@@ -145,6 +145,8 @@ class TaskBase(Layout):
     """If a `grammar` generates its data, the labels to choose from. The first is the default."""
     translated_by: ClassVar[tuple[str, ...]] = ()
     """The ways of translating that leave its labels valid."""
+    tested_through: ClassVar[tuple[str, ...]] = ("dictionary", "embeddings")
+    """Further ways for data that is only scored: a prediction is traced back word by word."""
 
     data: dict[Name, Splits] = Field(min_length=1)
     """The files, by language."""

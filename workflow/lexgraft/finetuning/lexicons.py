@@ -55,6 +55,8 @@ def trainable_models(work: Work, settings: FinetuneJob) -> list[Model]:
     original = load_model({"encoder": work.inputs["encoder"]})
     encoder, usual = original.encoder, original.lexicon
     freeze(encoder, [], settings.freeze)
+    if "encoder" not in settings.freeze:
+        encoder.pooling = None
     if settings.adapters:
         encoder.adapters = Adapters(encoder.body, settings.adapters)
     if settings.lexicon == "new":

@@ -1,5 +1,6 @@
 """Every start but `random` makes a new token's row a weighted mean of the old language's rows."""
 
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -22,6 +23,12 @@ def copies(shared: dict[int, int], shape: Shape) -> Mixture:
     return mixture(np.array([*shared]), np.array([*shared.values()]), np.ones(len(shared)), shape)
 
 
+def one_hot(columns: Sequence[int] | np.ndarray, width: int) -> sparse.csr_array:
+    places = np.arange(len(columns)), np.asarray(columns, np.int64)
+    ones = np.ones(len(columns), np.float32)
+    return sparse.csr_array((ones, places), shape=(len(columns), width))
+
+
 def shares(weights: sparse.csr_array) -> Mixture:
     return scaled(weights, 1 / weights.sum(1).clip(1e-30))
 
@@ -38,6 +45,13 @@ def laid_over(upper: Mixture, lower: Mixture, trust: np.ndarray | float = 1) -> 
     """`upper` to the degree of `trust` where both know a token, and else the one that does."""
     share = is_known(upper) * np.where(is_known(lower), trust, 1)
     return scaled(upper, share) + scaled(lower, 1 - share)
+
+
+def extended(weights: Mixture, ids: np.ndarray, size: int) -> Mixture:
+    """The tokens `ids` are the rows of `weights`, and every other is the old token of its id."""
+    size = max(size, weights.shape[1])
+    kept = sparse.eye_array(size, weights.shape[1], format="csr", dtype=np.float32)
+    return laid_over((one_hot(ids, size).T @ weights).tocsr(), kept)
 
 
 def sparsemax(scores: Tensor) -> Tensor:

@@ -43,7 +43,7 @@ def shared_tokens(new: Vocabulary, old: Vocabulary) -> dict[int, int]:
         {Spelling(fold(text), starts): i for i, (text, starts) in reversed(theirs.items())}
         for fold in folds
     ]
-    joins = _keeps_spaces(old.tokenizer) and not _keeps_spaces(new.tokenizer)
+    joins = keeps_spaces(old.tokenizer) and not keeps_spaces(new.tokenizer)
     shared = {}
     for token, spelling in spellings(new).items():
         text = _normalised(spelling.text, old.tokenizer)
@@ -96,7 +96,7 @@ def _normalised(text: str, tokenizer: Tokenizer) -> str:
     return str(tokenizer.normalizer.normalize_str(text)).strip(f" {METASPACE}")
 
 
-def _keeps_spaces(tokenizer: Tokenizer) -> bool:
+def keeps_spaces(tokenizer: Tokenizer) -> bool:
     """Whether a comma after a word is another token than a comma after a space."""
     joined, spaced = (tokenizer.encode(text, add_special_tokens=False) for text in ("a,", "a ,"))
     return bool(joined.ids != spaced.ids) and "WordLevel" not in type(tokenizer.model).__name__

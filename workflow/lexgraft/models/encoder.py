@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from lexgraft.models.adapters import Adapters
 from lexgraft.models.body import Body
 from lexgraft.models.lstm import RECURRENT_BODIES
+from lexgraft.models.pooling import Pooling
 
 
 class Encoder(nn.Module):
@@ -23,11 +24,14 @@ class Encoder(nn.Module):
         models_language: bool = True,
         next_sentence: bool = False,
         adapters: int | None = None,
+        pooling: Pooling | None = None,
     ) -> None:
         super().__init__()
         self.body = body
         self.special_slots = special_slots
         self.models_language = models_language
+        self.pooling = pooling
+        """Of a sentence encoder, for as long as its last layer is what it was trained to be."""
         shape = (max(special_slots.values()) + 1, table_width)
         self.specials = nn.Parameter(torch.zeros(shape))
         self.output_specials = None if tied else nn.Parameter(torch.zeros(shape))
@@ -61,6 +65,7 @@ class Encoder(nn.Module):
             "models_language": self.models_language,
             "next_sentence": self.next_sentence is not None,
             "adapters": self.adapters.bottleneck if self.adapters else None,
+            "pooling": self.pooling,
         }
 
     @classmethod

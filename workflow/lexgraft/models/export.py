@@ -1,17 +1,20 @@
 """Writes a model as a folder that plain `transformers` loads."""
 
 import copy
+import shutil
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 from tokenizers import Tokenizer, normalizers, pre_tokenizers
-from transformers import PreTrainedTokenizerFast
+from transformers import AutoModel, PreTrainedTokenizerFast
 from transformers.initialization import no_init_weights
 
 from lexgraft.models.card import TAGGER_CARD
 from lexgraft.models.model import Model
+from lexgraft.models.pooling import module_files
+from lexgraft.models.pretrained import load_checkpoint
 from lexgraft.models.transformers_heads import TransformersHead, auto_class
 
 ROLES = {"pad": "pad", "bos": "cls", "cls": "cls", "eos": "sep", "sep": "sep"}
@@ -19,13 +22,10 @@ ROLES = {"pad": "pad", "bos": "cls", "cls": "cls", "eos": "sep", "sep": "sep"}
 
 @torch.no_grad()
 def export_model(model: Model, head: TransformersHead, labels: list[str], folder: Path) -> None:
-    body, special = model.encoder.body, model.vocabulary.special_ids
+    body = model.encoder.body
     table = model.table().cpu()
     config = copy.deepcopy(body.network.config)
-    config.vocab_size = len(table)
-    for name, role in ROLES.items():
-        if name == "pad" or getattr(config, f"{name}_token_id", None) is not None:
-            setattr(config, f"{name}_token_id", special[role])
+    _set_vocabulary(config, model)
     if labels:
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
@@ -53,6 +53,38 @@ def export_model(model: Model, head: TransformersHead, labels: list[str], folder
     _tokenizer(model, reads_words=head.kind == "token").save_pretrained(folder)
     if head.kind == "token":
         (folder / "README.md").write_text(TAGGER_CARD, encoding="utf-8")
+
+
+@torch.no_grad()
+def export_like(original: Path, model: Model, folder: Path) -> None:
+    """The checkpoint in `original`, whatever its class and head, with the lexicon of `model`."""
+    config = transformers.AutoConfig.from_pretrained(original, trust_remote_code=False)
+    saved_as = (config.architectures or [""])[0]
+    exported, missing = load_checkpoint(getattr(transformers, saved_as, AutoModel), original)
+    exported.resize_token_embeddings(len(model.lexicon.rows), mean_resizing=False)
+    if (output := exported.get_output_embeddings()) is not None:
+        output.weight.copy_(model.output_table())
+    exported.get_input_embeddings().weight.copy_(model.table())
+    # Some families keep the output bias twice, and resize only one.
+    for name, weight in exported.named_parameters():
+        if name.endswith("bias") and len(weight) == len(model.lexicon.rows) and output is not None:
+            weight.copy_(model.lexicon.bias)
+    _set_vocabulary(exported.config, model)
+    weights = {name: w for name, w in exported.state_dict().items() if name not in missing}
+    exported.save_pretrained(folder, state_dict=weights)
+    _tokenizer(model, saved_as.endswith("TokenClassification")).save_pretrained(folder)
+    for file in module_files(original):
+        (target := folder / file.relative_to(original)).parent.mkdir(exist_ok=True)
+        shutil.copyfile(file, target)
+
+
+def _set_vocabulary(config: Any, model: Model) -> None:
+    config.vocab_size = len(model.lexicon.rows)
+    # It would name the class of the original's tokenizer, which rebuilds its own kind.
+    config.tokenizer_class = None
+    for name, role in ROLES.items():
+        if name == "pad" or getattr(config, f"{name}_token_id", None) is not None:
+            setattr(config, f"{name}_token_id", model.vocabulary.special_ids[role])
 
 
 def _put_space_before_words(tokenizer: Tokenizer) -> None:

@@ -4,15 +4,18 @@ import torch
 from torch import Tensor, nn
 
 from lexgraft.models.body import Body
+from lexgraft.models.pooling import Pooling
 
 ARC_SIZE = 128
 RELATION_SIZE = 32
 
 
-def new_head(body: Body, kind: str, outputs: int) -> nn.Module:
+def new_head(body: Body, kind: str, outputs: int, pooling: Pooling | None = None) -> nn.Module:
     """`token`, `sequence` and `span` heads take states and a mask; `arcs` is a `Biaffine`."""
     if kind == "arcs":
         return Biaffine(body.width, outputs)
+    if kind == "sequence" and pooling:
+        return LinearHead(body, kind, outputs, pooling)
     if body.family.recurrent:
         return LinearHead(body, kind, outputs)
     from lexgraft.models.transformers_heads import TransformersHead
@@ -24,14 +27,18 @@ def new_head(body: Body, kind: str, outputs: int) -> nn.Module:
 
 
 class LinearHead(nn.Module):
-    def __init__(self, body: Body, kind: str, outputs: int) -> None:
+    def __init__(self, body: Body, kind: str, outputs: int, pooling: Pooling = "mean") -> None:
         super().__init__()
-        self.kind = kind
+        self.kind, self.pooling = kind, pooling
         self.linear = nn.Linear(body.width, outputs)
 
     def forward(self, states: Tensor, mask: Tensor | None = None) -> Tensor:
         logits: Tensor = self.linear(states)
-        return mean_over_tokens(logits, mask) if self.kind == "sequence" else logits
+        return pooled(logits, mask, self.pooling) if self.kind == "sequence" else logits
+
+
+def pooled(states: Tensor, mask: Tensor | None, pooling: Pooling | None) -> Tensor:
+    return states[:, 0] if pooling == "cls" else mean_over_tokens(states, mask)
 
 
 def mean_over_tokens(states: Tensor, mask: Tensor | None) -> Tensor:

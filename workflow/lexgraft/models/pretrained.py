@@ -18,6 +18,7 @@ from lexgraft.models.body import position_offset
 from lexgraft.models.encoder import Encoder
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.model import Model
+from lexgraft.models.pooling import read_pooling
 from lexgraft.models.transformer import TransformerBody, attention_kernel
 from lexgraft.models.transformers_heads import TransformersHead, auto_class
 from lexgraft.models.vocabulary import Vocabulary
@@ -85,6 +86,7 @@ def import_model(folder: Path) -> Model:
             _check_same("scores of tokens", model.logits(states), logits, folder)
     except (AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         raise _unsupported(folder, f"{type(error).__name__}: {error}") from error
+    model.encoder.pooling = read_pooling(folder)
     return model
 
 

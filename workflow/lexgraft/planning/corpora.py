@@ -87,6 +87,15 @@ class Corpora:
         inputs = {"new": new.job, "old": old.job}
         return self._add("align", name, settings, labels=old.labels | new.labels, inputs=inputs)
 
+    def from_evidence(
+        self, script: str, language: str, settings: Settings, labels: Labels, **details: Any
+    ) -> Node:
+        """A job that reads what is known of a language's words."""
+        name = f"{language}-{script.replace('_', '-')}"
+        return self._add(
+            script, name, settings, labels=labels | Labels(language=language), **details
+        )
+
     def task(self, task: str, language: str, key: str) -> list[Node]:
         variants = look_up(self.study.tasks, task, key).variants
         return [

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from lexgraft.config.embeddings import Embeddings, EmbedSettings, JointLexiconJob
+from lexgraft.config.embeddings import Embeddings, EmbedJob, JointLexiconJob
 from lexgraft.config.initialisers import AlignJob
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
+from lexgraft.planning.grafts import check_inputs, exported_like, plan_grafts
 from lexgraft.planning.models import ModelRef, Models, agree, inherited, job_settings, runs
 from lexgraft.spec.initialisers import MAP_VECTORS
 from lexgraft.spec.labels import Labels
@@ -27,7 +28,7 @@ def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:
                 for encoder in look_up(encoders, path, f"{key}.encoders")
                 for settings, labels, seed in runs("embed", entry, encoder.labels)
                 if path in settings.encoders
-                for model in _embedded(
+                for model in (_grafted if settings.init == "translations" else _embedded)(
                     corpora, encoder, settings, labels | Labels(embeddings=name), seed
                 )
             ]
@@ -42,8 +43,21 @@ def _refuse_idle_list(variants: list[Embeddings], key: str) -> None:
     if any(one.dictionary for one in variants) and not any(one.reads_list for one in variants):
         raise UserError(
             f"{key}.dictionary: `init: {variants[0].init}` reads no word list; "
-            "use `aligned`, `dictionary` or `wechsel`"
+            "use `translations`, `aligned`, `dictionary` or `wechsel`"
         )
+
+
+def _grafted(
+    corpora: Corpora, encoder: ModelRef, entry: Embeddings, labels: Labels, seed: int
+) -> Iterator[ModelRef]:
+    """Any training is a job of its own, which keeps the graft's tokens."""
+    trains = entry.tokens or entry.own or "encoder" not in entry.freeze
+    for graft in plan_grafts(corpora, encoder, entry, labels, is_final=not trains):
+        if trains:
+            kept = entry.model_copy(update={"init": "keep"})
+            yield from _embedded(corpora, graft, kept, graft.labels, seed)
+        else:
+            yield graft
 
 
 def _embedded(
@@ -57,7 +71,8 @@ def _embedded(
             f"{labels.encoder!r} has no `language`"
         )
     if entry.init == "keep":
-        variants = corpora.ids_under(entry.language, encoder.inputs["encoder"], f"{key}.language")
+        reader = encoder.inputs.get("lexicon", encoder.inputs["encoder"])
+        variants = corpora.ids_under(entry.language, reader, f"{key}.language")
         vocab_size = encoder.shape.vocab_size
     else:
         variants = corpora.ids(entry.language, f"{key}.language")
@@ -65,6 +80,10 @@ def _embedded(
     optimiser = entry.optimiser or ("muon" if encoder.shape.built_here else "adamw")
     dictionary = entry.dictionary if entry.reads_list else None
     frozen = "encoder" in entry.freeze
+    original = exported_like(encoder) if frozen and not (entry.adapters or entry.own) else None
+    settings = job_settings(
+        EmbedJob, entry, optimiser=optimiser, dictionary=dictionary, export_like=original
+    )
     if not frozen:
         labels |= Labels(trains_encoder=True)
     for ids in variants:
@@ -77,17 +96,21 @@ def _embedded(
             inputs["own_corpus"] = own_corpus
         if entry.init in MAP_VECTORS:
             inputs |= _aligned_vectors(corpora, encoder, entry, own, key)
+        if frozen:
+            inputs |= check_inputs(corpora, encoder, entry, key)
         node = corpora.plan.add(
             "embed",
             "embed",
             f"{labels.encoder}/{labels.embeddings}",
-            job_settings(EmbedSettings, entry, optimiser=optimiser, dictionary=dictionary),
+            settings,
             labels=own | Labels(language=entry.language, test_set=_test_set(ids.job)),
             seed=seed,
             inputs=inputs,
             cost=encoder.shape.cost(entry.tokens, vocab_size, entry.devices),
         )
-        parts: dict[Role, Job] = {**encoder.inputs, "lexicon" if frozen else "encoder": node.job}
+        parts: dict[Role, Job] = {"encoder": node.job}
+        if frozen:
+            parts = {**encoder.inputs, "lexicon": node.job}
         yield ModelRef(parts, own, [entry.language], encoder.shape)
 
 

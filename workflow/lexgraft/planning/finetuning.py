@@ -17,7 +17,7 @@ from lexgraft.planning.task_data import (
 )
 from lexgraft.planning.task_sizes import with_task_data
 from lexgraft.planning.training_sets import TrainingSet, training_sets
-from lexgraft.planning.translation import plan_translation
+from lexgraft.planning.translation import plan_translation, translated_tests
 from lexgraft.planning.untrained import plan_ready, plan_retrieval
 from lexgraft.spec.labels import Labels
 from lexgraft.spec.names import look_up
@@ -43,7 +43,7 @@ class _Tuned:
         return (
             entry.lexicon == "frozen"
             and lexicon.labels.embeddings not in used
-            and not (entry.translate_test and entry.translate_test.language in lexicon.languages)
+            and translated_tests(entry).keys().isdisjoint(lexicon.languages)
             and agree(self.model.labels, Labels(swept=own))
         )
 
@@ -90,7 +90,7 @@ def _planned(
     if isinstance(entry, SentenceRetrieval):
         plan_retrieval(corpora, encoder, lexicons, entry, labels)
     elif isinstance(entry, ReadyCheckpoint):
-        plan_ready(corpora, encoder, entry, labels)
+        plan_ready(corpora, encoder, lexicons, entry, labels)
     else:
         for training in training_sets(corpora, encoder, lexicons, entry, labels):
             yield from _finetuned(training, seed)
@@ -133,16 +133,17 @@ def _finetuned(training: TrainingSet, seed: int) -> Iterator[_Tuned]:
 
 def _score_every_language(tuned: _Tuned, task: str) -> None:
     training, corpora = tuned.training, tuned.training.corpora
-    entry, first, translation = training.entry, training.first(task), training.entry.translate_test
+    entry, first, tested = training.entry, training.first(task), translated_tests(training.entry)
     key = f"{training.key}.translate_test"
-    if translation and not tuned.data_in(task, translation.language):
-        raise UserError(f"{key}: {task!r} has no dev or test data in {translation.language!r}")
+    for language in tested:
+        if not tuned.data_in(task, language):
+            raise UserError(f"{key}: {task!r} has no dev or test data in {language!r}")
     for language in corpora.task_languages(task, f"{training.key}.task"):
         if (task, language) == (training.sources[0].task, training.sources[0].language):
             continue
         for data in tuned.data_in(task, language):
             read, reader = data, training.reader(language)
-            if translation and translation.language == language:
+            if translation := tested.get(language):
                 labels = tuned.model.labels
                 read = plan_translation(corpora, translation, data, first.language, labels, key)
                 reader = training.reader(first.language)

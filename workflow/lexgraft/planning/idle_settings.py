@@ -145,6 +145,12 @@ def _of_embeddings(entry: Embeddings, encoders: Models) -> Iterator[Idle]:
         yield Idle(["adapters"], NO_TRAINING)
         # These two decide whether the lexicon is swapped.
         yield Idle(["freeze"], NO_TRAINING, ([], ["encoder"]))
+    if entry.init != "translations":
+        yield Idle(["pairs", "text", "translator", "vocab_size"], "it is for `init: translations`")
+        if "encoder" not in entry.freeze:
+            yield Idle(["parallel"], "a lexicon that is not swapped is not checked")
+    elif not (entry.parallel or entry.translator):
+        yield Idle(["pairs"], "there is no `parallel` text")
     named = [model for name in entry.encoders for model in encoders.get(name, [])]
     if named and all(model.shape.causal for model in named):
         yield Idle(["mask_rate"], NO_MASKS)

@@ -12,7 +12,7 @@ from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.models import ModelRef, agree, inherited, job_settings
 from lexgraft.planning.task_data import scored_labels, task_spec
-from lexgraft.planning.translation import plan_translation
+from lexgraft.planning.translation import plan_translation, translated_tests
 from lexgraft.spec.labels import Labels, Supervision
 from lexgraft.spec.names import numbered
 from lexgraft.store.job import Job, Node
@@ -63,9 +63,9 @@ class TrainingSet:
         """The labels of a score, with what it rests on. Each supervision has its own rankings."""
         own = [source for source in self.sources if source.language == language]
         same = next((source for source in own if source.task == task), None)
-        tested, shots = self.entry.translate_test, None
+        tested, shots = translated_tests(self.entry), None
         supervision: Supervision = "supervised" if same else "other tasks" if own else "zero-shot"
-        if (tested and tested.language == language) or any(s.original is not None for s in own):
+        if language in tested or any(s.original is not None for s in own):
             supervision = "translated"
         elif same and same.shots:
             supervision, shots = "few-shot", same.shots
@@ -107,7 +107,7 @@ class TrainingSet:
         return inputs | self.learned()
 
     def check(self) -> None:
-        entry, tested = self.entry, self.entry.translate_test
+        entry, tested = self.entry, translated_tests(self.entry)
         needs: dict[tuple[str, ...], tuple[list[Any], str]] = {
             ("sampling", "weighting", "curriculum"): (self.sources, "tasks or languages"),
             ("tag", "private"): (self.labelled, "languages"),
@@ -120,10 +120,9 @@ class TrainingSet:
             raise UserError(f"{self.key}.lexicon: `new` is for one language")
         if entry.adversary and len({*self.labelled, *entry.adversary.languages}) < 2:
             raise UserError(f"{self.key}.adversary: name a language that it is not trained on")
-        if tested and any(
-            s.language == tested.language and s.original is None for s in self.sources
-        ):
-            raise UserError(f"{self.key}.translate_test: {tested.language!r} is trained on")
+        for source in self.sources:
+            if source.language in tested and source.original is None:
+                raise UserError(f"{self.key}.translate_test: {source.language!r} is trained on")
         for language, model in self.lexicons.items():
             if language not in self.readers:
                 raise UserError(

@@ -1,15 +1,23 @@
 """The job that translates a task's training data into an L2, or its L2 test data out of it."""
 
+from lexgraft.config.finetuning import ReadyCheckpoint, TaskTraining
 from lexgraft.config.jobs import Role
 from lexgraft.config.methods import TranslateJob, Translation
 from lexgraft.errors import UserError
 from lexgraft.planning.corpora import Corpora
+from lexgraft.planning.grafts import word_alignments
 from lexgraft.planning.models import agree, inherited, job_settings
 from lexgraft.planning.task_data import ASSUMED_TOKENS, task_of, task_spec
 from lexgraft.spec.labels import Labels
+from lexgraft.spec.names import look_up
 from lexgraft.store.job import Cost, Node
 
 ASSUMED_PARAMETERS = 250_000_000
+
+
+def translated_tests(entry: TaskTraining | ReadyCheckpoint) -> dict[str, Translation]:
+    """By language."""
+    return {translation.language: translation for translation in entry.translate_test or []}
 
 
 def plan_translation(
@@ -22,11 +30,14 @@ def plan_translation(
 ) -> Node:
     task, language = data.labels.task, data.labels.language
     kind = task_spec(corpora, data, key.rpartition(".")[0]).type
-    ways = task_of(corpora, data).translated_by
+    backwards = language == translation.language
+    declared = task_of(corpora, data)
+    ways = declared.translated_by + declared.tested_through * backwards
     if not any(getattr(translation, way) for way in ways):
         advice = "; a `dictionary` keeps each word's label" if "dictionary" in ways else ""
+        if translation.embeddings and not backwards:
+            raise UserError(f"{key}.embeddings: this is for `translate_test` only")
         raise UserError(f"{key}: the labels of a `{kind}` task would not fit a translation{advice}")
-    backwards = language == translation.language
     present = corpora.task_languages(task, key)
     splits = sorted(present[language] & ({"dev", "test"} if backwards else {"train"}))
     nodes: dict[Role, list[Node]] = {"data": [data]}
@@ -37,6 +48,14 @@ def plan_translation(
                 f"{' and '.join(splits)} rows of {language!r}"
             )
         nodes["parallel"] = corpora.task(task, other, key)
+    elif name := translation.embeddings:
+        entry, *others = look_up(corpora.study.embeddings, name, f"{key}.embeddings").variants
+        if others or (entry.settings.init, entry.settings.language) != ("translations", language):
+            raise UserError(
+                f"{key}.embeddings: this translates test data through an entry for its language "
+                "with `init: translations` and no `sweep`"
+            )
+        nodes["words"] = word_alignments(corpora, into, entry.settings, f"embeddings.{name}")
     elif translation.dictionary and into in corpora.study.languages:
         nodes["text"] = corpora.text(into, key)
     own = labels | inherited(data) | Labels(task=task, language=translation.language)

@@ -17,11 +17,18 @@ from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.models import ModelRef, agree, inherited
 from lexgraft.planning.task_data import scored_data, scored_labels, scoring_cost, task_spec
 from lexgraft.planning.task_sizes import with_task_data
+from lexgraft.planning.translation import plan_translation, translated_tests
 from lexgraft.spec.labels import Labels, Supervision
 from lexgraft.store.job import Job, Node
 
 
-def plan_ready(corpora: Corpora, encoder: ModelRef, entry: ReadyCheckpoint, labels: Labels) -> None:
+def plan_ready(
+    corpora: Corpora,
+    encoder: ModelRef,
+    lexicons: list[ModelRef],
+    entry: ReadyCheckpoint,
+    labels: Labels,
+) -> None:
     key = f"finetuning.{labels.finetuning}"
     if encoder.shape.built_here:
         raise UserError(
@@ -31,13 +38,25 @@ def plan_ready(corpora: Corpora, encoder: ModelRef, entry: ReadyCheckpoint, labe
     found = list(_every_language(corpora, entry, labels))
     if not found:
         raise UserError(f"{key}.task: {entry.task[0]!r} has no dev or test data to score")
+    trained_on, tested = entry.language or encoder.languages[:1], translated_tests(entry)
+    where = f"{key}.translate_test"
+    for language in sorted(tested.keys() - {data.labels.language for data in found}):
+        raise UserError(f"{where}: {entry.task[0]!r} has no dev or test data in {language!r}")
     for data in found:
         language = data.labels.language
         settings = ReadyJob(task=task_spec(corpora, data, key))
-        trained_on = entry.language or encoder.languages[:1]
         supervision: Supervision = "supervised" if language in trained_on else "zero-shot"
         own = labels | scored_labels(entry.task[0], language, data, supervision)
-        _add(corpora, "ready", settings, encoder, own, {"data": data.job})
+        if translation := tested.get(language):
+            read = plan_translation(corpora, translation, data, trained_on[0], labels, where)
+            own |= Labels(supervision="translated")
+            _add(corpora, "ready", settings, encoder, own, {"data": read.job})
+            continue
+        unswapped = _add(corpora, "ready", settings, encoder, own, {"data": data.job})
+        for model in lexicons:
+            if model.languages == [language] and agree(model.labels, data.labels):
+                inputs: dict[Role, Job] = {"data": data.job, "unswapped": unswapped}
+                _add(corpora, "ready", settings, model, own | model.labels, inputs)
 
 
 def plan_retrieval(
@@ -88,19 +107,19 @@ def _add(
     model: ModelRef,
     labels: Labels,
     data: dict[Role, Job],
-) -> None:
+) -> Job:
     swapped = "lexicon" in model.inputs
-    if not (swapped or model.shape.built_here):
-        # No seed has a part in this job, so it is listed once.
-        if model.labels.seed != corpora.study.seeds[0]:
-            return
-        labels = replace(labels, seed=None, repeat=None)
-    corpora.plan.add(
+    is_seedless = not (swapped or model.shape.built_here)
+    node = corpora.plan.add(
         "swap" if swapped else "finetune",
         script,
         f"{labels.encoder}/{labels.finetuning}/{labels.language}",
         settings,
-        labels=labels,
+        labels=replace(labels, seed=None, repeat=None) if is_seedless else labels,
         inputs=model.inputs | data,
         cost=with_task_data(scoring_cost(model), data.values()),
     )
+    # One job serves every seed, and is listed once.
+    if is_seedless and model.labels.seed != corpora.study.seeds[0]:
+        corpora.plan.nodes.pop()
+    return node.job

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from lexgraft.reporting.results import Results, Run, by_system, distinct, group
+from lexgraft.reporting.results import Results, Run, by_system, distinct, group, mean
 from lexgraft.reporting.statistics import MIN_SEEDS
-from lexgraft.reporting.wording import count, listed
+from lexgraft.reporting.wording import count, listed, subject
 
 
 def study_cautions(results: Results) -> list[str]:
@@ -13,6 +13,8 @@ def study_cautions(results: Results) -> list[str]:
         *_generated(runs),
         *_few_seeds(runs),
         *_failed_grafts(results),
+        *_grafts_below_no_swap(results),
+        *_meaning_unchecked(runs),
         *_unscored(runs),
         *_kept_copies(runs),
         *_dropped(runs),
@@ -90,6 +92,36 @@ def _failed_grafts(results: Results) -> list[str]:
     return [
         f"The graft failed for {listed(failed)}: by a check that needs no labels, the new "
         "lexicon does not line up with the encoder's own. Do not rely on those runs."
+    ]
+
+
+def _grafts_below_no_swap(results: Results) -> list[str]:
+    gains = (n for n in results.numbers if (n.metric, n.split) == ("gain", "test"))
+    lost = [
+        f"{system.name} on {subject(task, language) if task else 'held-out translations'}"
+        for (system, task, language), same in group(
+            gains, lambda n: (n.system, n.task, n.language)
+        ).items()
+        if mean(same) < 0
+    ]
+    if not lost:
+        return []
+    return [f"These grafts score below the same model with no swap: {listed(lost)}."]
+
+
+def _meaning_unchecked(runs: list[Run]) -> list[str]:
+    swapped = {run.inputs.get("lexicon") for run in runs if run.stage == "swap"}
+    names = [
+        run.name
+        for run in runs
+        if run.facts.get("meaning_checked") is False
+        and (run in swapped or run.manifest["script"] == "graft")
+    ]
+    if not names:
+        return []
+    return [
+        f"Meaning was not checked for {listed(names)}. That takes some 400 sentence pairs or "
+        "more under `parallel`."
     ]
 
 

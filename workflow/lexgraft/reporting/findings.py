@@ -3,12 +3,13 @@
 import math
 
 from lexgraft.reporting.rankings import Ranking, Standing
-from lexgraft.reporting.results import Number, Run, distinct, group
+from lexgraft.reporting.results import Number, Run, distinct, group, mean
 from lexgraft.reporting.statistics import ALPHA, MIN_SEEDS
 from lexgraft.reporting.wording import capital, count, listed, metric_name, show, show_interval
 
 NEAR_MAJORITY = 0.05
 LIKE_BUDGETS = 1.2
+LOST = "lost to no swap"
 FAULTS = [("graft failed", "graft_failed", 1), ("not converged", "converged", 0)]
 
 
@@ -37,7 +38,11 @@ class Findings:
             sentence += f"{self.metric}: {score}."
         else:
             sentence = f"{leader.system.name} reaches {self.metric} {score}."
-        flags = self.flags(leader)
+        if self._lost_to_no_swap(leader):
+            name = leader.system.name
+            graft = f"Even the best graft, {name}," if others else f"The graft {name}"
+            sentence = f"{graft} lost to its control: {self.metric} {score}."
+        flags = [flag for flag in self.flags(leader) if flag != LOST]
         caveat = f"Caution: {'; '.join(flags)}." if flags else ""
         return " ".join(filter(None, [sentence, self._budgets(), self._verdict(), caveat]))
 
@@ -57,6 +62,8 @@ class Findings:
             controls.sort(key=lambda one: not one.system.is_control)
             scores = (f"{one.system.name} at {show(one.estimate.mean)}" for one in controls)
             sentences.append(f"For reference: {listed(scores)}.")
+        if lost := [one.system.name for one in contenders[1:] if self._lost_to_no_swap(one)]:
+            sentences.append(f"Lost to no swap: {listed(lost)}.")
         if near := [one for one in contenders[1:] if self._is_near_majority(one)]:
             names = listed(one.system.name for one in near)
             sentences.append(f"Near the majority baseline or below it: {names}.")
@@ -69,6 +76,8 @@ class Findings:
             flags.append("near the majority baseline or below it")
         if standing.system.condition != "model":
             return flags
+        if self._lost_to_no_swap(standing):
+            flags.append(LOST)
         runs = distinct(number.run for number in standing.numbers)
         numbers = [number for run in runs for number in self.finals[run]]
         for text, metric, bad in FAULTS:
@@ -82,6 +91,8 @@ class Findings:
             return ""
         seeded = [one for one in self.ranking.contenders if None not in one.samples]
         seeds = min((one.estimate.count for one in seeded), default=0)
+        if not seeds and (gain := self._gain_over_sample(leader)):
+            return f"No seed affects these scores. {gain}"
         if not seeds:
             return "No seed affects these scores, so nothing is tested and no winner is claimed."
         if seeds < MIN_SEEDS:
@@ -94,6 +105,31 @@ class Findings:
         elif others:
             claims.append("beats each of the others" if others[1:] else "beats the other")
         return f"Over {seeds} seeds it {', and '.join(claims)}."
+
+    def _lost_to_no_swap(self, standing: Standing) -> bool:
+        gains = self._beside(standing, "gain")
+        return bool(gains) and mean(gains) < 0
+
+    def _gain_over_sample(self, standing: Standing) -> str:
+        if not (gains := self._beside(standing, "gain")):
+            return ""
+        gain, margin = mean(gains), mean(self._beside(standing, "gain_margin"))
+        return (
+            f"Its gain over no swap is {show(gain, sign=True)} (95% interval over the test sample: "
+            f"{show(gain - margin, sign=True)} to {show(gain + margin, sign=True)})."
+        )
+
+    def _beside(self, standing: Standing, metric: str) -> list[Number]:
+        """What the same jobs measured of the same scores."""
+        return [
+            number
+            for score in standing.numbers
+            for number in self.finals[score.run]
+            if (number.metric, number.split, number.system)
+            == (metric, score.split, score.run.system)
+            and score.system.condition == "model"
+            and score.metric not in ("perplexity", "masked_loss")
+        ]
 
     def _budgets(self) -> str:
         """A lexicon that trains for longer is no evidence of a better encoder or start."""

@@ -29,7 +29,11 @@ FAMILIES = {
 }
 """Stages of one family share rankings, so that a swap meets a multilingual model."""
 
-DIAGNOSTICS = ("converged", "best_layer", "graft_agreement", "graft_failed", "unknown_rate")
+DIAGNOSTICS = (
+    *("converged", "best_layer", "unknown_rate"),
+    *("graft_agreement", "graft_meaning", "graft_failed"),
+    *("margin", "gain", "gain_margin"),
+)
 WITHOUT_A_MODEL = ("majority", "word-majority", "static")
 """Controls that are recorded beside every model, though they use none."""
 OTHER_LABELS = "control-task"

@@ -8,6 +8,7 @@ from lexgraft.reporting.statistics import Estimate
 HIGHER_IS_BETTER = {
     "perplexity": False,
     "masked_loss": False,
+    "meaning": True,
     "las": True,
     "f1": True,
     "accuracy": True,
@@ -32,6 +33,9 @@ METRIC_NAMES = {
     "pearson": "Pearson r",
     "spearman": "Spearman ρ",
     "best_layer": "layer chosen on dev",
+    "margin": "margin over the test sample (95%)",
+    "gain": "gain over no swap",
+    "gain_margin": "margin of the gain (95%)",
     "passes": "passes over the data",
 }
 

@@ -2,11 +2,12 @@
 
 import torch
 
-from lexgraft.config.embeddings import EmbedSettings
+from lexgraft.analysis.meaning import check_meaning
+from lexgraft.config.embeddings import EmbedJob
 from lexgraft.errors import UserError
 from lexgraft.initialisers.graft_check import graft_check
 from lexgraft.initialisers.initialise import initialise_embeddings
-from lexgraft.models.checkpoint import load_model, save_lexicon, save_model
+from lexgraft.models.checkpoint import load_lexicon, load_model, save_lexicon, save_model
 from lexgraft.models.lexicon import Lexicon, new_vocabulary
 from lexgraft.models.model import Model
 from lexgraft.models.parts import body_weights, freeze
@@ -20,42 +21,52 @@ GENTLE_RATE = 0.01
 
 
 def run(work: Work) -> None:
-    settings = work.settings(EmbedSettings)
+    settings = work.settings(EmbedJob)
     device = prepare_device()
-    original = load_model(work.inputs)
+    original = load_model({"encoder": work.inputs["encoder"]})
     encoder = original.encoder
-    if not encoder.models_language:
+    if settings.tokens and not encoder.models_language:
         raise UserError(
             "This pretrained model was saved without its language-modelling head, so no lexicon "
-            "can be learned on it. Use the checkpoint that it was made from."
+            "can be trained on it. Use `tokens: 0`, or the checkpoint that it was made from."
         )
     torch.manual_seed(derived_seed(work.seed, "embed"))
     source = _new_source(work, settings, original)
     freeze(encoder, [source.model.lexicon], settings.freeze)
     frozen = "encoder" in settings.freeze
-    train_language_model(work, device, [source], settings, _usual_rate(settings, original))
+    if encoder.models_language:
+        train_language_model(
+            work, device, [source], settings, _usual_rate(work, settings, original)
+        )
     if not frozen:
         save_model(source.model, work.output)
         return
     save_lexicon(source.model.lexicon, work.output)
-    check = graft_check(
-        original, work.inputs.get("own_corpus"), source.model, source.corpus, device
-    )
-    work.facts["graft_check"] = check
+    if encoder.models_language:
+        own_corpus = work.inputs.get("own_corpus")
+        check = graft_check(original, own_corpus, source.model, source.corpus, device)
+        work.facts["graft_check"] = check
+    check_meaning(work, original, source.model, device)
+    if settings.export_like:
+        from lexgraft.models.export import export_like
+
+        export_like(settings.export_like.path, source.model.cpu(), work.output / "model")
 
 
-def _usual_rate(settings: EmbedSettings, original: Model) -> float:
+def _usual_rate(work: Work, settings: EmbedJob, original: Model) -> float:
     rate = 5e-3 * float(128 / max(128, original.encoder.body.width)) ** 0.5
     if "encoder" not in settings.freeze:
         return rate * (0.6 if settings.optimiser == "muon" else 0.1)
-    if settings.init in MAP_VECTORS:
+    if settings.init in MAP_VECTORS or "lexicon" in work.inputs:
         return GENTLE_RATE * float(original.lexicon.rows.detach().std(0).mean())
     return rate
 
 
-def _new_source(work: Work, settings: EmbedSettings, original: Model) -> LanguageCorpus:
+def _new_source(work: Work, settings: EmbedJob, original: Model) -> LanguageCorpus:
     encoder, corpus = original.encoder, work.inputs["corpus"]
     keeps = settings.init == "keep"
+    if graft := work.inputs.get("lexicon"):
+        original = Model(encoder, load_lexicon(graft, encoder))
     vocabulary = original.vocabulary
     if not keeps:
         vocabulary = new_vocabulary(corpus, vocabulary, encoder)

@@ -1,11 +1,20 @@
-"""Score a checkpoint that was fine-tuned elsewhere, with its own head and labels."""
+"""Score a checkpoint that was fine-tuned elsewhere, with its own head and labels.
+
+It reads through its own lexicon, or through a new one.
+"""
 
 from lexgraft.config.finetuning import ReadyJob
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
 from lexgraft.spec.work import Work
 from lexgraft.tasks.base import Columns, Task
-from lexgraft.tasks.scoring import predictor, record_scores, scored_splits
+from lexgraft.tasks.scoring import (
+    predictor,
+    record_graft_check,
+    record_scores,
+    saved_predictor,
+    scored_splits,
+)
 from lexgraft.tasks.task_model import TaskModel, task_class
 from lexgraft.training.device import prepare_device
 
@@ -23,11 +32,15 @@ def run(work: Work) -> None:
     task = task_type(settings.task, head["labels"])
     if task.labels:
         task.labels = _spelt_as_in_data(work, task, list(splits.values()))
-    model = TaskModel(load_model({"encoder": folder}), task)
+    model = TaskModel(load_model(work.inputs), task)
     load_weights(model.head, folder, "head")
     device = prepare_device()
     work.facts["device"] = device.facts["device"]
-    record_scores(work, task, {"model": predictor(work, model, device)}, splits)
+    conditions = {"model": predictor(work, model, device)}
+    if "lexicon" in work.inputs:
+        conditions["no-swap"] = saved_predictor(work.inputs["unswapped"])
+        record_graft_check(work)
+    record_scores(work, task, conditions, splits)
 
 
 def _spelt_as_in_data(work: Work, task: Task, splits: list[Columns]) -> list[str]:

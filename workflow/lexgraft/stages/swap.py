@@ -1,10 +1,11 @@
 """Put a new language's lexicon into a fine-tuned model, export it, and score it zero-shot."""
 
 from lexgraft.config.finetuning import ScoreJob
-from lexgraft.spec.work import Work, read_facts
+from lexgraft.spec.work import Work
 from lexgraft.tasks.scoring import (
     baseline,
     predictor,
+    record_graft_check,
     record_scores,
     saved_predictor,
     unseen_splits,
@@ -18,9 +19,7 @@ def run(work: Work) -> None:
     swapped = TaskModel.load(work.inputs, work.settings(ScoreJob).head)
     swapped.export(work.output / "model")
     work.facts["device"] = device.facts["device"]
-    check = read_facts(work.inputs["lexicon"]).get("graft_check", {})
-    for metric, value in check.items():
-        work.record(metric, value)
+    record_graft_check(work)
     if "data" in work.inputs:
         conditions = {
             "model": predictor(work, swapped, device),

@@ -25,6 +25,8 @@ MODEL_FILE = re.compile(
     r"model(-\d+-of-\d+)?\.safetensors(\.index\.json)?"
     r"|(config|tokenizer|tokenizer_config|special_tokens_map|added_tokens|vocab)\.json"
     r"|(vocab|merges)\.txt|[\w.]*(piece|spm|tokenizer)[\w.]*\.model"
+    r"|(modules|sentence_bert_config|config_sentence_transformers)\.json"
+    r"|\d+_\w+/(config\.json|model\.safetensors)"
 )
 DATASET_FILE = re.compile(r"hf://datasets/([^/@]+/[^/@]+)(?:@(refs/convert/\w+|[^/]+))?/(.+)")
 TIMEOUT_SECONDS = 30
@@ -35,7 +37,7 @@ def is_repository_name(name: str) -> bool:
 
 
 def require_safetensors(model: str, files: list[str]) -> None:
-    if not any(name.endswith(".safetensors") for name in files):
+    if not any(name.endswith(".safetensors") and "/" not in name for name in files):
         raise ValueError(
             f"{model} has no safetensors weights. Other formats are not loaded, since a pickle can "
             "run code. If you trust it, convert it with `save_pretrained` and name that folder"
@@ -127,7 +129,7 @@ def _list_model(name: str, revision: str | None) -> tuple[str, list[str]]:
         snapshot = Path(config).parent if isinstance(config, str) else None
         if not snapshot or not any(snapshot.glob("*.safetensors")):
             raise
-        return snapshot.name, [path.name for path in snapshot.iterdir()]
+        return snapshot.name, [str(path.relative_to(snapshot)) for path in snapshot.rglob("*")]
 
 
 def _list_dataset(name: str, revision: str | None) -> dict[str, Any]:

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lexgraft.models.heads import mean_over_tokens
+from lexgraft.models.encoder import Encoder
+from lexgraft.models.heads import pooled
 from lexgraft.models.model import Model
 from lexgraft.tasks.base import Columns, Scores
 from lexgraft.tasks.metrics import accuracy
@@ -35,6 +36,12 @@ class Retrieval:
         return {"accuracy": (accuracy(data["translation"], predicted), len(predicted))}
 
 
+def usual_layer(encoder: Encoder) -> int:
+    """Above two thirds of the way up, only a sentence encoder's states are about meaning."""
+    depth = encoder.body.depth
+    return depth if encoder.pooling else -(-2 * depth // 3)
+
+
 @torch.no_grad()
 def mean_states(model: Model, texts: list[str], layers: list[int], device: Device) -> Tensor:
     """By layer and text."""
@@ -42,7 +49,8 @@ def mean_states(model: Model, texts: list[str], layers: list[int], device: Devic
 
     def mean_state(batch: Batch) -> Tensor:
         states = model.all_hidden(*batch.inputs)
-        return torch.cat([mean_over_tokens(states[layer], batch.mask) for layer in layers], dim=1)
+        own = {len(states) - 1: model.encoder.pooling}
+        return torch.cat([pooled(states[at], batch.mask, own.get(at)) for at in layers], dim=1)
 
     vectors = mean_over_windows(model, {"text": texts}, mean_state, device)
     return vectors.unflatten(1, (len(layers), -1)).transpose(0, 1)

@@ -5,12 +5,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from lexgraft.data.leakage import rows_not_seen, take
-from lexgraft.spec.work import Work
+from lexgraft.spec.work import Work, read_facts
 from lexgraft.tasks.base import Columns, Scores
+from lexgraft.tasks.sampling_error import FEWEST_EXAMPLES, jackknifed, margin
 from lexgraft.tasks.task_model import TaskModel
 from lexgraft.training.device import Device
 
@@ -97,16 +99,39 @@ def record_scores(
     for split, data in splits.items():
         shown = {"text": task.texts(data), "gold": task.gold(data)}
         ids = {"id": data["id"]} if "id" in data else {}
+        resampled = {}
         for condition, predict in conditions.items():
             predicted = predict(split, data)
             if not (scores := task.score(data, predicted)):
                 work.warn(f"The {split} data has no labelled item, so it has no score.")
                 break
-            work.facts["metric"] = next(iter(scores))
+            work.facts["metric"] = main = next(iter(scores))
+            if condition != "majority" and len(predicted) >= FEWEST_EXAMPLES:
+                resampled[condition] = (
+                    scores[main][0],
+                    jackknifed(task.score, main, data, predicted),
+                )
             for metric, (value, count) in scores.items():
                 work.record(metric, value, split=split, n=count, condition=condition)
             keys = {"split": [split] * len(predicted), "condition": [condition] * len(predicted)}
             tables.append(pa.table(keys | ids | shown | {"predicted": predicted}))
+        _record_margins(work, split, resampled)
     if tables:
         table = pa.concat_tables(tables, promote_options="default")
         pq.write_table(table, work.output / PREDICTIONS)
+
+
+def _record_margins(work: Work, split: str, scores: dict[str, tuple[float, np.ndarray]]) -> None:
+    """`scores` has each condition's main score, and the same jackknifed."""
+    for condition, (_, resampled) in scores.items():
+        work.record("margin", margin(resampled), split=split, condition=condition)
+    if "no-swap" in scores:
+        (ours, resampled), (control, its_resampled) = scores["model"], scores["no-swap"]
+        work.record("gain", ours - control, split=split)
+        work.record("gain_margin", margin(resampled - its_resampled), split=split)
+
+
+def record_graft_check(work: Work) -> None:
+    """Repeats beside a swap's scores what was found of its lexicon without labels."""
+    for metric, value in read_facts(work.inputs["lexicon"]).get("graft_check", {}).items():
+        work.record(metric, value)

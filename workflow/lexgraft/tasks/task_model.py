@@ -19,7 +19,7 @@ from lexgraft.models.checkpoint import (
     save_model,
     save_part,
 )
-from lexgraft.models.heads import new_head
+from lexgraft.models.heads import Biaffine, LinearHead, new_head
 from lexgraft.models.model import Model
 from lexgraft.tasks.base import Columns, Task
 from lexgraft.training.batching import Batch
@@ -47,7 +47,10 @@ class TaskModel(nn.Module):
     def __init__(self, model: Model, task: Task, head: nn.Module | None = None) -> None:
         super().__init__()
         self.model, self.task = model, task
-        self.head: Any = head or new_head(model.encoder.body, task.head_kind, task.outputs)
+        encoder = model.encoder
+        self.head: Any = head or new_head(
+            encoder.body, task.head_kind, task.outputs, encoder.pooling
+        )
         self.splitter = WordSplitter()
 
     @classmethod
@@ -84,7 +87,7 @@ class TaskModel(nn.Module):
     def fits_transformers(self) -> bool:
         encoder = self.model.encoder
         has_adapters = encoder.adapters is not None or self.model.lexicon.adapters is not None
-        is_ours = encoder.body.family.recurrent or self.task.head_kind == "arcs"
+        is_ours = isinstance(self.head, LinearHead | Biaffine)
         # transformers classifies at a causal model's last token that is not the padding token.
         vocabulary = self.model.vocabulary
         ends_as_padding = (

@@ -22,7 +22,14 @@ from lexgraft.reporting.wording import (
 
 SAID_OTHERWISE = ("loss", "converged", "graft_failed")
 """Beside a score these would repeat it, or a note."""
-ON_ANY_SPLIT = ("best_layer", "passes", "graft_agreement", "code_length", "compression")
+ON_ANY_SPLIT = (
+    "best_layer",
+    "passes",
+    "graft_agreement",
+    "graft_meaning",
+    "code_length",
+    "compression",
+)
 
 
 def comparison_blocks(

@@ -16,7 +16,7 @@ def model_links(results: Results) -> dict[str, Run]:
     exports = [
         run
         for run in results.runs
-        if run.stage in ("finetune", "swap") and (run.folder / EXPORT).is_dir()
+        if run.stage in ("embed", "finetune", "swap") and (run.folder / EXPORT).is_dir()
     ]
     names = {}
     for name, same in group(exports, _link_name).items():
@@ -54,11 +54,15 @@ def _link_name(run: Run) -> str:
 
 def _row(results: Results, link: str, run: Run) -> dict[str, Any]:
     checks = group(results.finals.get(run, []), lambda number: number.metric)
+    checks["graft_meaning"] = checks.get("graft_meaning") or [
+        number for number in checks.get("meaning", []) if number.system.condition == "model"
+    ]
     notes = ["unscored"] if run.facts.get("scored") is False else []
     notes += ["graft failed"] if mean(checks.get("graft_failed", [])) > 0 else []
     return {
         "Folder": link,
         "Language": run.labels.language,
         "Graft agreement": mean(checks.get("graft_agreement", [])),
+        "Meaning": mean(checks.get("graft_meaning", [])),
         "Notes": "; ".join(notes),
     }

@@ -47,7 +47,7 @@ class Classification(Task):
         return windows
 
     def states(self, model: Model, batch: Batch) -> Tensor:
-        if not model.encoder.body.family.classifies_first_token:
+        if model.encoder.pooling or not model.encoder.body.family.classifies_first_token:
             return super().states(model, batch)
         ids = batch["ids"]
         firsts = torch.arange(0, ids.numel(), ids.shape[1], device=ids.device)

@@ -75,8 +75,11 @@ class Answering(Task):
         return [span for _, span in best]
 
     def predict(self, model: Model, head: nn.Module, data: Columns, device: Device) -> list[Any]:
-        spans = zip(data["context"], self.spans(model, head, data, device), strict=True)
-        return [context[start:end] for context, (start, end) in spans]
+        contexts, spans = data["context"], self.spans(model, head, data, device)
+        if "original_context" in data:
+            contexts = data["original_context"]
+            spans = list(map(_before_translation, spans, data["word_places"]))
+        return [context[start:end] for context, (start, end) in zip(contexts, spans, strict=True)]
 
     def baseline(self, data: Columns) -> list[Any]:
         return [self.majority] * len(data["question"])
@@ -95,6 +98,11 @@ class Answering(Task):
             )
             for name, metric in metrics.items()
         }
+
+
+def _before_translation(span: Span, word_places: list[list[int]]) -> Span:
+    touched = [place for place in word_places if place[0] < span[1] and span[0] < place[1]]
+    return (touched[0][2], touched[-1][3]) if touched else (0, 0)
 
 
 def _passages(model: Model, data: Columns) -> list[Passage]:

@@ -1,0 +1,1 @@
+"""Word alignment: from sentence pairs and word lists to a table of translations."""

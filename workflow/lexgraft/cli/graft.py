@@ -1,0 +1,121 @@
+"""`lexgraft graft`: one model into one language, by way of an ordinary study."""
+
+import argparse
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from lexgraft.cli.graft_study import write_study
+from lexgraft.cli.graft_verdict import verdict
+from lexgraft.errors import UserError
+from lexgraft.running.planned import PlannedStudy, plan_config
+from lexgraft.running.progress import unfinished_jobs
+from lexgraft.store.artifacts import digest_of
+from lexgraft.store.downloads import missing
+
+STEPS = {
+    "pretrained": "Reading the model",
+    "text": "Reading the text",
+    "word_alignment": "Aligning words",
+    "graft": "Building and checking the new lexicon",
+}
+SECONDS_BETWEEN_LOOKS = 0.2
+LOG_LINES_SHOWN = 15
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", help="a name on the Hugging Face Hub, or a folder")
+    add("--output", required=True, type=Path, metavar="FOLDER", help="for the new model")
+    add(
+        "--parallel",
+        action="append",
+        nargs="+",
+        default=[],
+        metavar="FILE",
+        help="a file of sentence pairs, or two line-aligned files with the model's language "
+        "first; may be repeated",
+    )
+    add("--dictionary", metavar="FILE", help="a word list, with the model's language first")
+    add("--text", action="extend", nargs="+", default=[], metavar="FILE", help="raw text")
+    add("--source-language", default="en", metavar="CODE", help="the model's (default: en)")
+    add("--cores", default="all", metavar="N", help="default: all")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    output = arguments.output.expanduser().absolute()
+    _refuse_existing(output)
+    if not (arguments.parallel or arguments.dictionary or arguments.text):
+        raise UserError("give at least one of --parallel, --dictionary and --text")
+    if arguments.cores != "all" and not (arguments.cores.isdecimal() and int(arguments.cores)):
+        raise UserError(f"--cores is a number above 0 or `all`, not `{arguments.cores}`")
+    config = write_study(arguments, output)
+    with contextlib.chdir(config.parent):
+        _run_study(plan_config(Path(config.name), {}), arguments.cores)
+        planned = plan_config(Path(config.name), {})
+        folders = {
+            job.script: planned.store.root.absolute() / planned.finished[digest].id
+            for digest, job in planned.plan.jobs.items()
+        }
+    _copy_model(folders["graft"] / "model", output)
+    print(
+        f"\nWrote {arguments.output}.",
+        *verdict(folders["word_alignment"], folders["graft"]),
+        sep="\n",
+    )
+    print(
+        f"The study is {config}, and its report {config.parent / planned.folder / 'report.html'}."
+    )
+
+
+def _refuse_existing(output: Path) -> None:
+    if os.path.lexists(output):
+        raise UserError(f"{output} exists, and is never overwritten. Choose another --output")
+
+
+def _run_study(planned: PlannedStudy, cores: str) -> None:
+    """Snakemake's output goes to a log, and a line for each step to the terminal."""
+    for source in missing([job.settings for job in planned.pending]):
+        print(f"Downloading {getattr(source, 'name', source.path)}", file=sys.stderr)
+    log = planned.folder / "snakemake.log"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    command = ["snakemake", "--cores", cores, "--configfile", str(planned.configfile)]
+    with log.open("w") as file:
+        snakemake = subprocess.Popen([sys.executable, "-m", *command], stdout=file, stderr=file)
+    try:
+        _show_progress(planned, snakemake)
+    except KeyboardInterrupt:
+        snakemake.wait()
+        sys.exit("Stopped. The same command goes on from here.")
+    if snakemake.returncode:
+        lines = log.read_text(errors="replace").splitlines()
+        causes = [
+            line for line in lines if line.startswith("Error in ") and "rule" not in line[:14]
+        ]
+        shown = "\n".join(dict.fromkeys(causes or lines[-LOG_LINES_SHOWN:]))
+        raise UserError(f"the graft stopped.\n{shown}\nThe whole log is {log.absolute()}")
+
+
+def _show_progress(planned: PlannedStudy, snakemake: subprocess.Popen[bytes]) -> None:
+    started, waiting = time.monotonic(), {job.digest: job for job in planned.pending}
+    while snakemake.poll() is None:
+        for running in unfinished_jobs(planned.store):
+            if running["running"] and (job := waiting.pop(digest_of(running["id"]), None)):
+                step = STEPS.get(job.script, job.name)
+                print(f"[{time.monotonic() - started:3.0f} s] {step}", file=sys.stderr)
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _copy_model(model: Path, output: Path) -> None:
+    """By way of another name, so that a stopped copy is never taken for the model."""
+    partial = output.with_name(f".{output.name}.{os.getpid()}")
+    try:
+        shutil.copytree(model, partial, copy_function=shutil.copyfile)
+        _refuse_existing(output)
+        partial.rename(output)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
