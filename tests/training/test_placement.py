@@ -5,9 +5,10 @@ from contextlib import nullcontext
 
 import pytest
 import torch
-from transformers import AutoModelForQuestionAnswering
+from transformers import AutoModelForQuestionAnswering, AutoModelForSequenceClassification
 
 from finetuning import sisters
+from grafting import cipher
 from lexgraft.training.device import Device
 from running import run_study
 from tasks import toys
@@ -66,6 +67,29 @@ def tasks(folder):
     )
 
 
+def grafts(folder):
+    auto, labels = AutoModelForSequenceClassification, {0: "a", 1: "b"}
+    pairs = cipher.pairs(420)
+    (folder / "xx.txt").write_text("\n".join(l2 for _, l2 in pairs), "utf-8")
+    rows = [{"text": l2, "label": labels[len(l2) % 2]} for _, l2 in cipher.pairs(10, seed=1)]
+    data = {"xx": {"test": toys.write_rows(folder / "test.jsonl", rows)}}
+    parallel = cipher.write_pairs(folder / "pairs.tsv", pairs)
+    graft = {"language": "xx", "init": "translations", "parallel": parallel}
+    return {
+        "languages": {"xx": {"text": str(folder / "xx.txt")}},
+        "tasks": {"classes": {"type": "classification", "data": data}},
+        "encoders": {
+            "ready": cipher.checkpoint(folder / "ready", "bert", auto, id2label=labels),
+            "masked": cipher.checkpoint(folder / "masked", "roberta"),
+        },
+        "embeddings": {
+            "graft": graft | {"encoders": "ready"},
+            "trained": graft | {"encoders": "masked", **BRIEF},
+        },
+        "finetuning": {"own": {"encoders": "ready", "task": "classes", "tokens": 0}},
+    }
+
+
 def probes(folder):
     layers = {"tasks": "pos", "min_steps": 2, "epochs": 1}
     entries = {
@@ -86,7 +110,7 @@ def probes(folder):
     }
 
 
-@pytest.mark.parametrize("sections", [language_models, methods, tasks, probes])
+@pytest.mark.parametrize("sections", [language_models, methods, tasks, grafts, probes])
 def test_no_job_mixes_devices(sections, tmp_path, monkeypatch):
     config = sisters.config({}) | sections(tmp_path)
     gpu = None if torch.cuda.is_available() else PretendGpu()
