@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 CORES ?= all
 # More for Snakemake or pytest: make run ARGS="--configfile studies/english-spanish.yaml"
 ARGS ?=
@@ -30,7 +30,7 @@ bench: $(INSTALLED)
 	PYTHONPATH=.venv/bench $(BIN)/python -m benchmarks $(ARGS)
 
 $(INSTALLED): pyproject.toml envs/pins.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("lexgraft needs Python 3.11 or newer, as in: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/python -c 'import sys; sys.version_info >= (3, 14) or sys.exit("lexgraft needs Python 3.14 or newer. Delete .venv, and name one: make PYTHON=/path/to/python")'
 	$(BIN)/python -m pip install --constraint envs/pins.txt --editable ".[dev]"
 	touch $@

@@ -2,17 +2,16 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.14
   - pip
   - pip:
       - anyascii==0.3.3
-      - backports-zstd==1.9.0
       - filelock==4.7.0
       - huggingface-hub==2.9.0
       - jinja2==3.1.6
       - matplotlib==3.11.2
       - mido==1.3.3
-      - numpy==2.4.6
+      - numpy==2.6.0
       - opencc==1.4.2
       - pandas==3.1.2
       - pyarrow==27.0.0
@@ -20,10 +19,10 @@ dependencies:
       - pydantic==2.14.4
       - pygments==2.21.1
       - python-calamine==0.12.0
-      - regex==2026.12.32
+      - regex==2027.1.7
       - safetensors==0.8.0
-      - scipy==1.17.1
+      - scipy==1.18.1
       - tokenizers==0.23.3
-      - torch==2.13.0
+      - torch==2.16.0
       - transformers==5.27.1
       - xopen==2.1.0

@@ -84,7 +84,7 @@ def test_a_module_that_is_imported_by_name_counts(fingerprint):
 
 
 def test_it_is_the_same_on_every_python(fingerprint):
-    """The value that Python 3.11, 3.12 and 3.13 give. A change to it reruns every user's jobs."""
+    """The value that Python 3.11 to 3.15 give. A change to it reruns every user's jobs."""
     assert fingerprint({}) == "c9bc0dfee8d8"
 
 
