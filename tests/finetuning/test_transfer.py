@@ -90,13 +90,24 @@ def test_the_gradient_is_reversed_and_the_values_are_not():
     assert torch.equal(reversed_gradient(values, 0.25), values)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-def test_reversal_defeats_the_adversary(lab, seed):
+def against_adversary(lab, seed, weight):
+    adversary = {"languages": "b", "weight": weight}
+    return lab({"seeds": [seed]}, adversary=adversary, gap="same", tokens=16_000)
+
+
+def test_the_default_weight_hinders_the_adversary(lab):
+    """At this weight the game is undecided, and rounding alone moves one seed's end by 0.1."""
     watching, fighting = (
-        lab({"seeds": [seed]}, adversary={"languages": "b", "weight": w}, gap="same", tokens=16_000)
+        np.mean([against_adversary(lab, seed, w).value("adversary_accuracy") for seed in (0, 1, 2)])
         for w in (0, 0.1)
     )
-    assert watching.value("adversary_accuracy") > fighting.value("adversary_accuracy") + 0.1
+    assert watching > fighting + 0.1
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_reversal_defeats_the_adversary(lab, seed):
+    watching, fighting = (against_adversary(lab, seed, weight) for weight in (0, 0.5))
+    assert watching.value("adversary_accuracy") > fighting.value("adversary_accuracy") + 0.15
     before = [one.value("shift", layer=2, condition="before") for one in (watching, fighting)]
     assert before[0] == before[1]
     assert fighting.supervision("b") == "zero-shot"
