@@ -113,6 +113,7 @@ def _outline(node: Any) -> Any:
     if isinstance(node, ast.AST):
         # Newer versions add fields, which are empty in code that older ones can read.
         fields = {name: _outline(value) for name, value in ast.iter_fields(node)}
+        fields["is_lazy"] = fields.get("is_lazy") or None
         return [type(node).__name__, {k: v for k, v in fields.items() if v not in (None, [])}]
     return node
 
