@@ -1,5 +1,6 @@
 """Each type of task is learned from files, and `lexgraft predict` labels raw text."""
 
+import io
 import json
 from pathlib import Path
 
@@ -62,10 +63,13 @@ def tuned(study, name, encoder="plain"):
 
 
 @pytest.fixture
-def predict(study, tmp_path, capsys):
-    def run(name, content, *options):
-        file = tmp_path / "input.txt"
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+def predict(study, tmp_path, capsys, monkeypatch):
+    def run(name, content, *options, file="input.txt"):
+        content = content if isinstance(content, bytes) else content.encode()
+        if file == "-":
+            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+        else:
+            (file := tmp_path / file).write_bytes(content)
         capsys.readouterr()
         main(["predict", str(tuned(study, name) / "model"), str(file), *options])
         return [json.loads(line) for line in capsys.readouterr().out.splitlines()]
@@ -201,6 +205,44 @@ def test_predict_classifies_and_answers(predict):
 def test_predict_names_a_bad_line(predict, content, message):
     with pytest.raises(SystemExit, match=message):
         predict("pairs", content)
+
+
+def test_predict_reads_standard_input(predict):
+    content = "the cat oslo\n\nthe cat jon"
+    assert predict("topics", content, file="-") == predict("topics", content) != []
+    with pytest.raises(SystemExit, match="Error: standard input:2: not UTF-8"):
+        predict("topics", b"a\ncaf\xe9", file="-")
+
+
+@pytest.mark.parametrize("file", ["input.csv", "-"])
+@pytest.mark.parametrize("delimiter", ",;")
+def test_predict_reads_chosen_columns(predict, file, delimiter):
+    header = "\ufeffid,Review,Other\r\n"
+    rows = '1,"the cat\nthe oslo",the cat jon\r\n2,,\r\n3,the cat jon,the cat oslo\r\n'
+    header, rows = header.replace(",", delimiter), rows.replace(",", delimiter)
+    found = predict("topics", header + rows, "--column", "review", file=file)
+    assert found == [
+        {"line": 2, "text": "the cat\nthe oslo", "label": "LOC"},
+        {"line": 5, "text": "the cat jon", "label": "PER"},
+    ]
+    found = predict("pairs", rows, "--no-header", "--column", "2", "--column", "3", file=file)
+    assert [(row["line"], row["label"]) for row in found] == [(1, "PER"), (4, "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("topics", "--column reviw", r"input.csv:1: no column .* 'review'\? A table .*-header.$"),
+        ("topics", "--column id --column review", "reads one --column"),
+        ("pairs", "--column review", "give --column twice"),
+        ("pairs", "--column id --column review", "input.csv:3: one of the two columns is empty"),
+        ("topics", "--column review --no-header", "a number from 1"),
+        ("topics", "--column 3 --no-header", "there are only 2"),
+    ],
+)
+def test_predict_explains_columns_that_do_not_fit(predict, model, options, message):
+    with pytest.raises(SystemExit, match=message):
+        predict(model, "id,review\n1,the cat\n2,\n", *options.split(), file="input.csv")
 
 
 def test_wrong_folders_and_inputs_are_refused(study, tmp_path):
