@@ -61,7 +61,7 @@ class Stages:
         raw = {"type": type, "data": {"xx": splits, **(others or {})}, **settings}
         task = validated(Task, raw).for_language("xx")
         inputs = {"reference": reference} if reference else {}
-        return self.run("task_data", task.model_dump(mode="json"), **inputs)
+        return self.run(task.script, task.model_dump(mode="json"), **inputs)
 
     def test_rows(self, type, name, content, **settings):
         return self.task(type, {"test": self.write(name, content)}, **settings).rows("test")
