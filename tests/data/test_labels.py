@@ -105,3 +105,32 @@ def test_a_class_may_have_a_comma_in_its_name(stages):
     assert classes(stages, ["art", "art, modern"]) == ["art", "art, modern"]
     listed = ["art", "law", "art,law"]
     assert classes(stages, listed, labels=listed) == listed
+
+
+def test_brackets_are_spans(stages):
+    content = column_file(["*", "(LOC*", "*", "*)", "(LOC)", "*", "(WORK-OF-ART*", "*)", "*"])
+    (row,) = stages.test_rows("tagging", "a.conll", content)
+    assert tagging_metric(None, None, row["labels"]) == "span_f1"
+    assert spans(row["labels"]) == FOUND
+    (row,) = stages.test_rows("tagging", "a.conll", content, metric="accuracy")
+    assert row["labels"][:2] == ["*", "(LOC*"]
+
+
+@pytest.mark.parametrize("tags", ["(A* *", "(A) *)", "(A* (B) *"])
+def test_brackets_that_do_not_pair_up_are_refused(stages, tags):
+    with pytest.raises(UserError, match=r"a\.conll:1: the brackets"):
+        stages.test_rows("tagging", "a.conll", column_file(tags.split()))
+
+
+def test_two_span_tags_on_a_word_are_refused(stages):
+    with pytest.raises(UserError, match=r"B-ORG\|B-LOC cannot be read"):
+        stages.test_rows("tagging", "a.conll", column_file(["B-ORG|B-LOC", "I-ORG", "O"]))
+
+
+@pytest.mark.parametrize("blank", ["_", ""])
+def test_words_outside_spans_need_a_label(stages, blank):
+    content = "word\ttag\n" + column_file([blank, "B-LOC", blank])
+    with pytest.raises(UserError, match=r"a\.tsv:2: most words have no label.*label_map"):
+        stages.test_rows("tagging", "a.tsv", content)
+    (row,) = stages.test_rows("tagging", "a.tsv", content, label_map={"_": "O", "": "O"})
+    assert row["labels"] == ["O", "B-LOC", "O"]

@@ -20,6 +20,7 @@ from lexgraft.data.readers.tables import (
     open_table,
     read_rows,
 )
+from lexgraft.data.readers.totals import without_totals
 from lexgraft.errors import UserError
 from lexgraft.spec.formats import SHEET_SUFFIXES
 
@@ -29,6 +30,7 @@ WITH_COLON = re.compile(r"^(#\s*[\w.-]+): ")
 STATED_KEY = re.compile(r"^# +([\w.:-]+?)(?: =|:) ")
 SAMPLED_LINES = 2_000
 WORDS = ["words", "tokens", "word", "token", "form"]
+SENTENCE_IDS = ["sentence_id", "sent_id", "sentence_idx", "sentence #", "sentence"]
 
 
 def read_columns(
@@ -43,6 +45,9 @@ def read_columns(
     in_columns = Wanted(others, wanted.optional)
     rows, names = open_columns(file, layout, in_columns, dropped)
     positions = in_columns.locate(names)
+    numbered = Wanted({"sentence": SENTENCE_IDS}).locate(names).get("sentence")
+    if numbered is not None and numbered not in positions.values():
+        rows = parted(rows, numbered, len(names))
     documents = Documents()
     comments: list[str] = []
     for filled, block in groupby(rows, key=lambda row: is_filled(row[1])):
@@ -66,6 +71,16 @@ def read_columns(
             yield Record(place, noted | values, documents.current)
 
 
+def parted(rows: Iterator[Row], column: int, width: int) -> Iterator[Row]:
+    """With a blank row before each new sentence id, which may stand at the first word alone."""
+    current = ""
+    for number, cells in rows:
+        if fits(cells, width) and cells[column].strip() not in ("", current):
+            current = cells[column].strip()
+            yield number, []
+        yield number, cells
+
+
 def open_columns(
     file: DataFile, layout: RowLayout, wanted: Wanted, dropped: Counter[str]
 ) -> tuple[Iterator[Row], list[str]]:
@@ -75,9 +90,12 @@ def open_columns(
     lines = (line.strip() for line in _lines(file))
     sample = [*islice((line for line in lines if line and line[0] != "#"), 100)]
     separator = "\t" if any("\t" in line for line in sample) else None
-    spaced = enumerate(map(str.split, _lines(file)), 1)
-    rows = read_rows(file, separator, layout.quoting) if separator else spaced
-    rows, ahead = tee(rows)
+
+    def read() -> Iterator[Row]:
+        spaced = enumerate(map(str.split, _lines(file)), 1)
+        return read_rows(file, separator, layout.quoting) if separator else spaced
+
+    rows, ahead = tee(read())
     words = (row for row in ahead if is_filled(row[1]) and row[1][0][:1] != "#")
     top = [*islice(words, len(sample))]
     if not top:
@@ -86,7 +104,7 @@ def open_columns(
 
     def under(header: int) -> Iterator[Row]:
         dropped["lines above the header"] += header
-        return (row for row in rows if row[0] > top[header][0])
+        return without_totals((row for row in rows if row[0] > top[header][0]), read(), dropped)
 
     if layout.header is True or (layout.header is None and wanted.by_name()):
         for skipped, names in enumerate(first[:HEADER_WITHIN]):

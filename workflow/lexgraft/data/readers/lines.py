@@ -8,10 +8,11 @@ from typing import BinaryIO
 
 from lexgraft.config.files import DataFile
 from lexgraft.errors import UserError
-from lexgraft.spec.archives import open_content
+from lexgraft.spec.archives import ARCHIVES, COMPRESSED, open_content
 from lexgraft.spec.formats import SHEET_SUFFIXES
 
 LONGEST_LINE = 50_000_000
+PACKED = ", ".join((*COMPRESSED, *ARCHIVES))
 NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 
 
@@ -47,7 +48,9 @@ def read_lines(file: DataFile, keep_ends: bool = False) -> Iterator[tuple[int, s
 
 
 def _not_text(file: DataFile, number: int) -> UserError:
+    packed = f" A packed file is read only if its name ends in one of {PACKED}." * (number == 1)
     return UserError(
         f"{file.path}:{number}: not {(file.encoding or 'utf-8').upper()} text. Give the file's "
         f"`encoding`, as in `{{path: {file.path.name}, encoding: latin-1}}`, or save it as UTF-8."
+        + packed
     )

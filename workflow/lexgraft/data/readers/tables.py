@@ -11,10 +11,10 @@ from lexgraft.config.layout import RowLayout
 from lexgraft.data.readers.fields import Record, Wanted, name_key
 from lexgraft.data.readers.lines import LONGEST_LINE, read_lines
 from lexgraft.data.readers.spreadsheets import read_sheet
+from lexgraft.data.readers.totals import Row, without_totals
 from lexgraft.errors import UserError
 from lexgraft.spec.formats import SHEET_SUFFIXES
 
-Row = tuple[int, list[str]]
 HEADER_WITHIN = 20
 LONGEST_CELL_LINES = 1_000
 # A quoted cell may hold tabs or line ends. One that holds both has swallowed other rows.
@@ -75,7 +75,8 @@ def open_table(
                     return read_rows(file, delimiter, layout.quoting), names
                 refuse_twins(names, wanted, f"{file.path}:{number}")
                 dropped["lines above the header"] += skipped
-                return rows, names
+                again = read_rows(file, delimiter, layout.quoting)
+                return without_totals(rows, again, dropped), names
         except csv.Error as error:
             faults.append((0, str(error)))
     if not faults:

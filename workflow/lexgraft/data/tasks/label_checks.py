@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 from lexgraft.data.tasks.labels import count_labels, first_place
 from lexgraft.data.tasks.splits import Example, Notes
 from lexgraft.errors import UserError
-from lexgraft.spec.tagging import is_marked, marks_spans, parse_tag, unreadable_tags
+from lexgraft.spec.tagging import OUTSIDE, is_marked, marks_spans, parse_tag, unreadable_tags
 
 BETWEEN_CLASSES = re.compile(r"""[\s,;|\[\]'"]+""")
+SECOND_TAG = re.compile(r".[|,;+ ][BI]-.")
 
 
 def check_tags(
@@ -19,7 +21,8 @@ def check_tags(
     counts = count_labels(examples, "labels")
     trained = count_labels(splits.get("train", []), "labels") or Counter(reference) or counts
     if metric == "span_f1" or marks_spans(trained):
-        odd = unreadable_tags(counts)
+        _check_outside(examples, counts)
+        odd = unreadable_tags(counts) or [tag for tag in counts if SECOND_TAG.search(tag)]
         if not metric and not any(is_marked(tag) for tag in trained if tag != "O"):
             notes.warnings.append(
                 "Neighbouring words with one label other than O are scored as a span. If the "
@@ -36,6 +39,29 @@ def check_tags(
         raise UserError(
             f"{first_place(examples, 'labels', odd[0])}: the labels {', '.join(odd[:10])} {cause}. "
             f"Give their names, as in `label_map: {{{example}}}`, or set `metric: accuracy`."
+        )
+
+
+def _check_outside(examples: list[Example], counts: Counter[str]) -> None:
+    """Words with no label are not scored, so a model that finds spans everywhere would do well."""
+    blank = [example for example in examples for tag in example.row["labels"] if tag is None]
+    if len(blank) > counts.total() and counts.keys().isdisjoint(OUTSIDE):
+        raise UserError(
+            f"{blank[0].place}: most words have no label, and none has O. If they lie outside the "
+            """spans, set `label_map: {_: O, "": O}`. Otherwise set `metric: accuracy`."""
+        )
+
+
+def check_single_words(examples: list[Example]) -> None:
+    """In a table with a sentence in each row, each sentence would be read as one word."""
+    rows = (example.row for example in examples)
+    pairs = (pair for row in rows for pair in zip(row["words"], row["labels"], strict=True))
+    whole = [len(word.split()) == len(tag.split()) > 1 for word, tag in islice(pairs, 100)]
+    if sum(whole) > max(1, len(whole) / 2):
+        raise UserError(
+            f"{examples[0].place}: each row holds a whole sentence, and a table for tagging has a "
+            "word in each row. Save it as JSON lines or Parquet, or give the sentences and their "
+            "tags as two files, with `lines: {words: ..., label: ...}`."
         )
 
 

@@ -38,7 +38,7 @@ def count_labels(examples: Iterable[Example], column: str) -> Counter[str]:
 
 def respell(examples: list[Example], column: str, spelling: dict[str, str | None]) -> None:
     for example in examples:
-        labels = [label and spelling[label] for label in labels_of(example, column)]
+        labels = [None if old is None else spelling[old] for old in labels_of(example, column)]
         labels = [label or None for label in labels]
         example.row[column] = labels if isinstance(example.row[column], list) else labels[0]
 

@@ -15,6 +15,7 @@ from lexgraft.config.task_base import Layout, Part
 from lexgraft.data.readers.columns import WORDS
 from lexgraft.data.readers.fields import Record
 from lexgraft.data.tasks import labels
+from lexgraft.data.tasks.brackets import brackets_to_iob
 from lexgraft.data.tasks.examples import (
     MISPLACED,
     Row,
@@ -24,7 +25,7 @@ from lexgraft.data.tasks.examples import (
     qa_row,
     tagging_row,
 )
-from lexgraft.data.tasks.label_checks import check_single_classes, check_tags
+from lexgraft.data.tasks.label_checks import check_single_classes, check_single_words, check_tags
 from lexgraft.data.tasks.records import Fields, align, format_of, is_lines, read_part
 from lexgraft.data.tasks.splits import Example, Notes, layout_in_force
 from lexgraft.errors import UserError
@@ -74,6 +75,7 @@ class LabelReader(TaskReader):
 
     def read(self, part: Part, layout: Layout) -> list[Example]:
         examples, column = super().read(part, layout), self.label_column
+        self.prepare(examples)
         found = {labels.tidy(label) for label in labels.count_labels(examples, column)}
         marks = self.blanks(layout, found)
         # The Hub's datasets write -1 or -100. Beside 0 and 1 alone, -1 is as likely a polarity.
@@ -83,6 +85,9 @@ class LabelReader(TaskReader):
         blank = {*marks, "-100"} - set(self.task.labels or [])
         labels.apply_label_map(examples, column, layout, blank)
         return examples
+
+    def prepare(self, examples: list[Example]) -> None:
+        """Check and rewrite the labels as the files give them, before `label_map`."""
 
     def finish(self, splits: Splits) -> None:
         task, column = self.task, self.label_column
@@ -109,9 +114,18 @@ class TaggingReader(LabelReader, name="tagging"):
     columns = {"words": STRINGS, "labels": STRINGS}
     row, label_column = tagging_row, "labels"
 
+    @property
+    def may_mark_spans(self) -> bool:
+        return self.task.metric != "accuracy" and self.task.positive_label is None
+
+    def prepare(self, examples: list[Example]) -> None:
+        check_single_words(examples)
+        if self.may_mark_spans:
+            brackets_to_iob(examples)
+
     def finish(self, splits: Splits) -> None:
         super().finish(splits)
-        if self.task.metric != "accuracy" and self.task.positive_label is None:
+        if self.may_mark_spans:
             check_tags(splits, self.task.metric, self.known, self.notes)
 
     def label_case(self) -> str | None:
