@@ -9,6 +9,9 @@ import transformers
 
 from grafting import cipher
 from lexgraft.cli.__main__ import main
+from lexgraft.cli.graft import _causes
+from lexgraft.models.checkpoint import save_model
+from lexgraft.models.pretrained import import_model
 from tasks import plain
 
 
@@ -51,6 +54,7 @@ def test_it_writes_a_real_folder_once_and_a_study_that_stays_the_users(here, cap
         ([], "at least one of"),
         (["--parallel", "en.txt", "xx.txt", "xx.txt"], "Repeat it for each corpus"),
         (["--dictionary", "lost.tsv"], "there is no file .*lost.tsv"),
+        (["--dictionary", "en.txt", "--dictionary", "xx.txt"], "takes one word list"),
         (["--text", "xx.txt", "--cores", "0"], "--cores is a number"),
         (["--parallel", "en.txt", "short.txt"], r"(?s)en\.txt.*500.*short\.txt"),
     ],
@@ -60,6 +64,19 @@ def test_bad_input_is_named_and_no_model_is_written(here, options, message):
     with pytest.raises(SystemExit, match=message):
         main(["graft", "my model", "--output", "xx", *options])
     assert not (here / "xx").exists()
+
+
+def test_an_encoder_that_cannot_be_exported_is_refused_before_any_work(here):
+    Path("artifact").mkdir()
+    save_model(import_model(here / "my model"), here / "artifact")
+    with pytest.raises(SystemExit, match="artifact is no `transformers` checkpoint"):
+        main(["graft", "artifact", "--output", "xx", "--parallel", "en.txt", "xx.txt"])
+
+
+def test_a_failure_of_several_lines_is_shown_whole_and_once():
+    message = "Error in embed/graft-1f: Traceback (most recent call last):\n  File\nMemoryError"
+    log = f"Building DAG\n\n{message}\n\nError in rule embed:\n    jobid: 2\n\n{message}\n\n"
+    assert _causes(log) == message
 
 
 @pytest.mark.hub

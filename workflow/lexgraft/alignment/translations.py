@@ -1,5 +1,6 @@
 """What sentence pairs, a word list and raw text say of each L2 word."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,11 @@ from scipy import sparse
 
 from lexgraft.alignment.hmm import LONGEST_SENTENCE, align
 from lexgraft.alignment.words import Sentences, is_mark, l2_splitter, split_l1
+from lexgraft.errors import UserError
 
 # Time and memory follow the products of the sentences' lengths, summed.
 MOST_CELLS = 30_000_000
+TOO_LONG = f"sentence pairs of over {LONGEST_SENTENCE} words"
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,7 @@ def learn_translations(
     entries: pa.Table,
     text: Sequence[str] = (),
     progress: Callable[[int, int], None] = lambda _done, _total: None,
+    dropped: Counter[str] | None = None,
 ) -> Translations:
     """`pairs` and the word list's `entries` have the columns `l1` and `l2`. Either may be empty.
 
@@ -84,6 +88,11 @@ def learn_translations(
     splitter = l2_splitter(l2_texts[len(pairs) : len(both)].to_pylist())
     l1 = Sentences.split(both["l1"].combine_chunks(), split_l1).truecased(~is_entry[: len(both)])
     l2 = Sentences.split(l2_texts, splitter).truecased(~is_entry)
+    too_long = np.maximum(l1.lengths[: len(pairs)], l2.lengths[: len(pairs)]) > LONGEST_SENTENCE
+    if len(pairs) and too_long.all():
+        raise UserError(f"`parallel` has only {TOO_LONG}. Give pairs of single sentences.")
+    if dropped is not None and too_long.any():
+        dropped[TOO_LONG] += int(too_long.sum())
     in_entry = np.repeat(is_entry, l2.lengths)
     counts = np.bincount(l2.ids[~in_entry], minlength=len(l2.words))
     shape = len(l2.words), len(l1.words)

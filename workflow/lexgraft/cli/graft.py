@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -25,6 +26,7 @@ STEPS = {
 }
 SECONDS_BETWEEN_LOOKS = 0.2
 LOG_LINES_SHOWN = 15
+JOB_ERROR = re.compile(r"^Error in \S+: .+(?:\n.+)*", re.MULTILINE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +42,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file of sentence pairs, or two line-aligned files with the model's language "
         "first; may be repeated",
     )
-    add("--dictionary", metavar="FILE", help="a word list, with the model's language first")
+    add(
+        "--dictionary",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a word list, with the model's language first",
+    )
     add("--text", action="extend", nargs="+", default=[], metavar="FILE", help="raw text")
     add("--source-language", default="en", metavar="CODE", help="the model's (default: en)")
     add("--cores", default="all", metavar="N", help="default: all")
@@ -55,7 +63,9 @@ def run(arguments: argparse.Namespace) -> None:
         raise UserError(f"--cores is a number above 0 or `all`, not `{arguments.cores}`")
     config = write_study(arguments, output)
     with contextlib.chdir(config.parent):
-        _run_study(plan_config(Path(config.name), {}), arguments.cores)
+        planned = plan_config(Path(config.name), {})
+        _refuse_without_export(planned, arguments.model)
+        _run_study(planned, arguments.cores)
         planned = plan_config(Path(config.name), {})
         folders = {
             job.script: planned.store.root.absolute() / planned.finished[digest].id
@@ -77,6 +87,15 @@ def _refuse_existing(output: Path) -> None:
         raise UserError(f"{output} exists, and is never overwritten. Choose another --output")
 
 
+def _refuse_without_export(planned: PlannedStudy, model: str) -> None:
+    graft = next(job for job in planned.plan.jobs.values() if job.script == "graft")
+    if not graft.settings.get("export_like"):
+        raise UserError(
+            f"{model} is no `transformers` checkpoint: it has no config.json with a `model_type`. "
+            "An encoder that lexgraft trained is grafted in a study, with `init: translations`"
+        )
+
+
 def _run_study(planned: PlannedStudy, cores: str) -> None:
     """Snakemake's output goes to a log, and a line for each step to the terminal."""
     for source in missing([job.settings for job in planned.pending]):
@@ -92,12 +111,16 @@ def _run_study(planned: PlannedStudy, cores: str) -> None:
         snakemake.wait()
         sys.exit("Stopped. The same command goes on from here.")
     if snakemake.returncode:
-        lines = log.read_text(errors="replace").splitlines()
-        causes = [
-            line for line in lines if line.startswith("Error in ") and "rule" not in line[:14]
-        ]
-        shown = "\n".join(dict.fromkeys(causes or lines[-LOG_LINES_SHOWN:]))
-        raise UserError(f"the graft stopped.\n{shown}\nThe whole log is {log.absolute()}")
+        raise UserError(
+            f"the graft stopped.\n{_causes(log.read_text('utf-8', 'replace'))}\n"
+            f"The whole log is {log.absolute()}. For a setting that has no option, edit "
+            f"{planned.configfile.absolute()} and run `{' '.join(command)}` in its folder"
+        )
+
+
+def _causes(log: str) -> str:
+    """Each failed job's message, which ends at a blank line."""
+    return "\n".join(dict.fromkeys(JOB_ERROR.findall(log)) or log.splitlines()[-LOG_LINES_SHOWN:])
 
 
 def _show_progress(planned: PlannedStudy, snakemake: subprocess.Popen[bytes]) -> None:

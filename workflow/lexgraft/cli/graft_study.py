@@ -39,8 +39,10 @@ def _sections(arguments: argparse.Namespace) -> dict[str, Any]:
     lexicon: dict[str, Any] = {"encoders": "model", "language": L2, "init": "translations"}
     if arguments.parallel:
         lexicon["parallel"] = [_corpus(files) for files in arguments.parallel]
+    if len(arguments.dictionary) > 1:
+        raise UserError("--dictionary takes one word list. Join the lists into one file")
     if arguments.dictionary:
-        lexicon["dictionary"] = _absolute(arguments.dictionary)
+        lexicon["dictionary"] = _absolute(arguments.dictionary[0])
     model = arguments.model
     is_path = Path(model).expanduser().exists() or model.startswith((".", "~"))
     encoder = {

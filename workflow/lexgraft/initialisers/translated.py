@@ -35,6 +35,11 @@ def translated_lexicon(
     if most_tokens and most_tokens <= size:
         raise UserError(f"`vocab_size` has to be above the encoder's own {size:,} tokens.")
     vocabulary, weights = translated(table, original.vocabulary, size, most_tokens or GROWTH * size)
+    if most_tokens and weights.shape[0] > most_tokens:
+        raise UserError(
+            f"`vocab_size` has to be at least {weights.shape[0]:,}, for the encoder's own "
+            f"{size:,} tokens and the letters and endings of the new language."
+        )
     lexicon = Lexicon(vocabulary, original.encoder, size=weights.shape[0])
     lexicon.rows.copy_(torch.from_numpy(mixed_rows(weights, original.table().numpy())))
     if lexicon.output_rows is not None:

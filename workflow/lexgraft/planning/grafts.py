@@ -36,7 +36,10 @@ def plan_grafts(
     for words in word_alignments(corpora, encoder.languages[0], entry, key):
         own = labels | inherited(words)
         # Grafts can be compared if they hold out the same pairs.
-        held_out = digest(identity(words.job.settings["parallel"]) or words.job.digest)
+        sources = identity(words.job.settings["parallel"])
+        if made := words.job.inputs.get("machine_pairs"):
+            sources.append(made.digest)
+        held_out = digest(sources or words.job.digest)
         node = corpora.plan.add(
             "embed",
             "graft",

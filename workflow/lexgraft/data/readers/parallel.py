@@ -21,6 +21,7 @@ from lexgraft.errors import UserError
 SCHEMA = pa.schema({"l1": pa.string(), "l2": pa.string()})
 SAMPLED_ROWS = 1_000
 BATCH_ROWS = 50_000
+PAIRED_SHARE = 0.9
 
 Pairs = Iterator[tuple[str, str]]
 Languages = dict[str, str | None]
@@ -54,6 +55,11 @@ def _whole(pairs: Pairs, dropped: Counter[str]) -> Pairs:
 
 def _line_aligned(l1: DataFile, l2: DataFile) -> Pairs:
     """Only blank lines may follow the end of the other file."""
+    if _holds_pairs(l1) and _holds_pairs(l2):
+        raise UserError(
+            f"{l1.path} and {l2.path} each hold several columns of text, so they cannot be paired "
+            "line by line. Give each file of pairs as a corpus of its own."
+        )
     for first, second in zip_longest(read_lines(l1), read_lines(l2)):
         if first and second:
             yield squeeze(first[1]), squeeze(second[1])
@@ -63,6 +69,16 @@ def _line_aligned(l1: DataFile, l2: DataFile) -> Pairs:
                 f"{l1.path} has {counts[0]:,} lines and {l2.path} has {counts[1]:,}, so they "
                 "cannot be paired line by line. A lone carriage return also ends a line."
             )
+
+
+def _holds_pairs(file: DataFile) -> bool:
+    """Two shards of a corpus may well have as many lines as each other."""
+    if FORMATS.get(file.suffix) in OBJECT_READERS:
+        return True
+    mark = usual_delimiter(file) if file.suffix == ".csv" else "\t"
+    lines = [line for _, line in islice(read_lines(file), SAMPLED_ROWS) if line.strip()]
+    texts = [sum(any(map(str.isalpha, cell)) for cell in line.split(mark)) for line in lines]
+    return sum(count > 1 for count in texts) > PAIRED_SHARE * len(lines)
 
 
 def _rows(
