@@ -79,8 +79,8 @@ embeddings:
     dictionary: dict-wiktionary/spanish.txt
   es-fewer: {<<: *es, encoders: [nli, minilm], sweep: {pairs: [2000, 10000]}}
   # In these the pairs serve the check alone.
-  es-list: {<<: *es, pairs: 0}
-  es-text: {encoders: [nli, squad, ner, minilm], language: es, init: translations, parallel: *es-pairs, pairs: 0}
+  es-list: {<<: *es, encoders: [nli, minilm], pairs: 0}
+  es-text: {encoders: [nli, minilm], language: es, init: translations, parallel: *es-pairs, pairs: 0}
   es-other: {encoders: [nli, squad, ner, minilm], language: es, parallel: *es-pairs, dictionary: dict-wiktionary/spanish.txt, <<: &other {tokens: 0, sweep: {init: [wechsel, focus]}}}
   zh:
     encoders: [nli, squad]
@@ -118,12 +118,12 @@ embeddings:
 
 finetuning:
   inference: &inference {encoders: [nli], task: xnli, tokens: 0}
-  paraphrases: &paraphrases {encoders: [nli], task: pawsx, tokens: 250000, evaluations: 2}
+  paraphrases: &paraphrases {encoders: [nli], task: pawsx, tokens: 220000, evaluations: 1}
   answers: &answers {encoders: [squad], task: xquad, tokens: 0}
   names: &names {encoders: [ner], task: conll, tokens: 0}
   topics: &topics {encoders: [minilm, multilingual], task: sib, freeze: encoder}
   search: {encoders: [minilm, multilingual], task: pud}
-  tags: &tags {encoders: [squad], task: pos, tokens: 450000, noise: 1.4, evaluations: 1}
+  tags: &tags {encoders: [squad], task: pos, tokens: 250000, evaluations: 1}
 
   # Word by word, with the same alignments as the grafts have.
   inference-words: {<<: *inference, translate_test: [&es-words {language: es, embeddings: es}, &zh-words {language: zh, embeddings: zh}]}
