@@ -39,6 +39,7 @@ def test_a_word_list_as_people_save_it(stages, content, above):
         ("cat\tgato\tnoun\n", r"a\.txt:1: .* found 3"),
         ("source\ttarget\n", "empty"),
         ("", "empty"),
+        ("\tgato\t3\n\tperro\t2\n", "no translations"),
     ],
 )
 def test_an_unclear_word_list_is_refused(stages, content, message):

@@ -12,6 +12,7 @@ from scipy import stats
 
 from grafting import cipher
 from lexgraft.errors import UserError
+from lexgraft.models.pooling import module_files
 from lexgraft.planning.loading import parse_study
 from lexgraft.planning.planner import plan_study
 from lexgraft.spec.work import read_facts
@@ -33,6 +34,13 @@ def sentence_encoder(folder):
     (folder / "1_Pooling").mkdir()
     (folder / "1_Pooling" / "config.json").write_text('{"pooling_mode_mean_tokens": true}')
     return encoder
+
+
+def test_a_dense_layer_without_safetensors_is_not_left_out_of_an_export(tmp_path):
+    listing = [{"path": "2_Dense", "type": "sentence_transformers.models.Dense"}]
+    (tmp_path / "modules.json").write_text(json.dumps(listing))
+    with pytest.raises(UserError, match=r"2_Dense has no model\.safetensors"):
+        module_files(tmp_path)
 
 
 @pytest.fixture(scope="module")

@@ -42,4 +42,4 @@ def test_attention_stays_off_cudnn_but_not_in_a_users_own_code(card):
     with borrowed_device() as device:
         assert device.place.type == "cuda"
         assert not torch.backends.cuda.cudnn_sdp_enabled()
-    assert torch.backends.cuda.cudnn_sdp_enabled()
+    assert torch.backends.cuda.cudnn_sdp_enabled() and torch.backends.cudnn.allow_tf32

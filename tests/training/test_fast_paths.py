@@ -110,8 +110,10 @@ def test_bf16_stays_close_to_fp32(shape, batch_of, make_model, few_sentences):
 
 def test_a_borrowed_device_leaves_the_precision_of_products_as_it_was():
     torch.backends.mkldnn.matmul.fp32_precision = "none"
+    torch.set_flush_denormal(False)
     with borrowed_device():
         pass
+    assert torch.tensor(1e-40) * 2 > 0
     assert torch.get_float32_matmul_precision() == "highest"
 
 

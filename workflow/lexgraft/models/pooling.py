@@ -4,6 +4,8 @@ import json
 from pathlib import Path
 from typing import Literal
 
+from lexgraft.errors import UserError
+
 Pooling = Literal["mean", "cls"]
 MODES: dict[str, Pooling] = {
     "mean": "mean",
@@ -28,7 +30,12 @@ def module_files(folder: Path) -> list[Path]:
     """What `sentence-transformers` reads beside the files of `transformers`."""
     own = ("modules.json", "sentence_bert_config.json", "config_sentence_transformers.json")
     files = [folder / name for name in own]
-    for _, path in _modules(folder):
+    for module, path in _modules(folder):
+        if module.endswith("Dense") and not (folder / path / "model.safetensors").is_file():
+            raise UserError(
+                f"{folder / path} has no model.safetensors, and a pickle can run code. Load the "
+                "model in sentence-transformers, save it to a folder, and give that."
+            )
         files += [folder / path / name for name in ("config.json", "model.safetensors") if path]
     return [file for file in files if file.is_file()]
 

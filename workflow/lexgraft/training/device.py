@@ -97,11 +97,16 @@ def override(variable: str, first: str, second: str) -> str | None:
 def borrowed_device() -> Iterator[Device]:
     """In a user's process, where our choice of products would make some of torch's calls fail."""
     before, cudnn_attention = CPU_PRODUCTS.fp32_precision, torch.backends.cuda.cudnn_sdp_enabled()
+    cudnn_tf32 = torch.backends.cudnn.allow_tf32
+    # There is no call that asks for this setting.
+    flushed = bool(torch.tensor(torch.finfo().tiny) / 2 == 0)
     try:
         yield prepare_device()
     finally:
         CPU_PRODUCTS.fp32_precision = before
         torch.backends.cuda.enable_cudnn_sdp(cudnn_attention)
+        torch.backends.cudnn.allow_tf32 = cudnn_tf32
+        torch.set_flush_denormal(flushed)
 
 
 def derived_seed(seed: int, *purpose: object) -> int:
