@@ -54,3 +54,11 @@ def answers(folder, pairs, longest=30, **windows):
         _, start, end = max(candidates)
         found.append(context[start:end].strip())
     return found
+
+
+@torch.no_grad()
+def outputs(folder, kind):
+    """The ids and logits of one text."""
+    model, tokenizer = load(folder, kind)
+    inputs = tokenizer("the cat sees maria ehté tacé", return_tensors="pt")
+    return inputs.input_ids.tolist(), model(**inputs).logits.tolist()

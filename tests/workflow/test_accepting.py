@@ -68,12 +68,13 @@ def test_the_command_that_plan_names_keeps_every_job_through_many_upgrades(
 ):
     project.configure(study(), "my study.yaml")
     main(["plan", "--configfile", "my study.yaml"])
-    named = "lexgraft accept corpus pretrain embed finetune swap --configfile 'my study.yaml'\n"
+    stages = "corpus pretrain embed finetune swap export"
+    named = f"lexgraft accept {stages} --configfile 'my study.yaml'\n"
     assert named in capsys.readouterr().out
     for version in range(1, 7):
         upgrade(version)
         assert not planned().finished
-        main(["accept", "corpus", "pretrain", "embed", "finetune", "swap"])
+        main(["accept", *stages.split()])
         assert not planned().pending
         main(["prune", "--delete"])
         assert planned().store.folders().keys() == planned().finished.keys()
@@ -84,7 +85,7 @@ def test_the_command_that_plan_names_keeps_every_job_through_many_upgrades(
 def test_only_the_chosen_stage_and_its_inputs_are_kept_and_the_report_says_so(project):
     (earlier,) = project.store.glob("pretrain/small-*")
     main(["accept", "pretrain"])
-    assert pending_stages() == {"corpus", "embed", "finetune", "swap"}
+    assert pending_stages() == {"corpus", "embed", "finetune", "swap", "export"}
     finished = run_study(study(), ".", report=True)
     kept = finished.artifact("pretrain", encoder="small")
     before, now = read_manifest(earlier), read_manifest(kept)

@@ -205,4 +205,4 @@ def test_a_script_reads_no_setting_that_the_planner_left_to_a_default():
             read = models[name].model_validate(job.settings).model_dump(mode="json")
             assert read == job.settings
             checked.add(job.stage)
-    assert len(checked) == 6
+    assert len(checked) == 7

@@ -235,7 +235,7 @@ def test_weights_changed_at_the_same_size_and_time_are_rebuilt(project, one_chec
         with_one_checksum(weights.parent)
     assert not planned().pending
     zero_the_end(weights)
-    assert [job.stage for job in planned().pending] == ["embed", "swap"]
+    assert [job.stage for job in planned().pending] == ["embed", "swap", "export"]
     run_study(study(), ".")
     assert weights.read_bytes()[-64:] != bytes(64)
 

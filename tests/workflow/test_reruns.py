@@ -10,6 +10,7 @@ import pytest
 
 from lexgraft.running.causes import Causes
 from lexgraft.running.planned import plan_config
+from lexgraft.store.artifacts import STAGES
 from running import run_study
 from workflow.projects import Project
 from workflow.studies import TRAINING, tiny_study, write_text
@@ -86,6 +87,7 @@ ALL_OF_SMALL = {
     "swap small/tagger/graft",
     "probe small",
 }
+EXPORTS = {"export small", "export small/graft"}
 
 
 def test_nothing_reruns_after_changes_that_decide_nothing(project):
@@ -105,7 +107,7 @@ def test_a_changed_setting_reruns_exactly_what_follows(project):
     config = study()
     config["embeddings"]["graft"]["tokens"] = 1600
     nodes, causes = planned(project, config)
-    assert models(nodes) == {"embed small/graft", "swap small/tagger/graft"}
+    assert models(nodes) == {"embed small/graft", "swap small/tagger/graft", "export small/graft"}
     assert causes == {"tokens: 1500 -> 1600"}
     assert project.scheduled() == {node.job.id for node in nodes} | {"report"}
 
@@ -114,7 +116,7 @@ def test_two_settings_that_trade_values_rerun(project):
     config = study()
     config["encoders"]["small"] |= {"layers": 2, "heads": 1}
     nodes, causes = planned(project, config)
-    assert models(nodes) == ALL_OF_SMALL
+    assert models(nodes) == ALL_OF_SMALL | EXPORTS
     assert causes == {"layers: 1 -> 2", "heads: 2 -> 1"}
 
 
@@ -129,7 +131,7 @@ def test_changed_data_of_the_same_size_reruns(project):
     assert not planned(project, study())[0]
     flip_last_bytes(project.folder / "words.txt")
     nodes, causes = planned(project, study())
-    assert models(nodes) == {"embed local/reader"}
+    assert models(nodes) == {"embed local/reader", "export local/reader"}
     assert causes == {f"data changed: {project.folder.resolve() / 'words.txt'}"}
 
 
@@ -137,7 +139,7 @@ def test_changed_local_weights_of_the_same_size_rerun(project):
     assert not planned(project, study())[0]
     flip_last_bytes(project.folder / "local-model" / "encoder.safetensors")
     nodes, causes = planned(project, study())
-    assert models(nodes) == {"pretrain local", "embed local/reader"}
+    assert models(nodes) == {"pretrain local", "embed local/reader", "export local/reader"}
     assert causes == {"model changed: local-model"}
 
 
@@ -153,7 +155,7 @@ def test_a_new_language_runs_only_its_own_jobs(project):
     config["languages"]["gamma"] = config["languages"]["beta"] | {"seed": 3}
     config["embeddings"]["third"] = config["embeddings"]["graft"] | {"language": "gamma"}
     nodes, _ = planned(project, config)
-    assert models(nodes) == {"embed small/third", "swap small/tagger/third"}
+    assert models(nodes) == {"embed small/third", "swap small/tagger/third", "export small/third"}
 
 
 def test_another_study_with_other_names_shares_every_job(project):
@@ -171,7 +173,8 @@ def test_another_study_with_other_names_shares_every_job(project):
         ("reporting/templates/report.css", set()),
         ("reporting/metrics.py", set()),
         ("probing/fitting.py", {"probe"}),
-        ("training/loop.py", {"pretrain", "embed", "finetune", "swap", "probe"}),
+        ("models/language_export.py", {"export"}),
+        ("training/loop.py", {"pretrain", "embed", "finetune", "swap", "probe", "export"}),
     ],
 )
 def test_edited_code_reruns_the_stages_that_use_it(project, module, stages):
@@ -186,9 +189,7 @@ def test_snakemakes_own_options_see_the_whole_study(project):
     jobs = {
         f"{path.parent.name}/{path.stem}" for path in project.folder.glob("results/*/jobs/*/*.done")
     }
-    assert {job.split("/")[0] for job in jobs} == {name.split()[0] for name in ALL_OF_SMALL} | {
-        "corpus"
-    }
+    assert {job.split("/")[0] for job in jobs} == set(STAGES)
     summary, graph = project.snakemake("--summary"), project.snakemake("--dag")
     assert all(job in summary for job in jobs)
     assert graph.count("[label") == len(jobs) + 2

@@ -65,4 +65,11 @@ use rule corpus as probe with:
     priority: 1
 
 
+# A language model of pretrain or embed, as a folder for transformers.
+use rule corpus as export with:
+    wildcard_constraints:
+        stage="export",
+    priority: 0
+
+
 schedule.fit_resources()

@@ -19,6 +19,9 @@ class EmbedSettings(Initialiser, LanguageModelling):
     """Parts of the encoder of which this language trains its own copy, such as `positions`."""
     adapters: PositiveInt | None = None
     """Bottleneck size of this language's adapters."""
+    output_bias: bool | None = None
+    """`false` trains without a bias on each token's score. Only then can a causal model other than
+    GPT-2 and GPT-NeoX, such as Llama, be exported."""
     optimiser: Literal["muon", "adamw"] | None = None  # type: ignore[assignment]
     """For the body's matrices, if any train: `muon` for encoders built here, else `adamw`."""
 

@@ -109,6 +109,11 @@ class ImportJob(Settings):
     pretrained: PretrainedModel
 
 
+class ExportJob(Settings):
+    original: PretrainedModel | None = None
+    """The checkpoint whose chat template and generation settings are kept."""
+
+
 class PretrainedEncoder(Settings):
     revision: str | None = None
     """A branch, tag or commit of the Hub model."""

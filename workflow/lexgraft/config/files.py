@@ -51,6 +51,8 @@ class DataFile(Settings):
     member: str | None = None
     home: Path | None = None
     """For a file that has to be downloaded: where the user can put it instead."""
+    credit: str | None = None
+    licence: str | None = None
 
 
 class PretrainedModel(Settings):
@@ -224,6 +226,10 @@ class Pin(Settings):
     """The file's path within the zip or tar archive at `url`. Leading folders may be left out."""
     encoding: Encoding | None = None
     """Of a text file that is not UTF-8."""
+    credit: str | None = None
+    """Who made the data, for the cards of exported models."""
+    licence: str | None = None
+    """The terms of its use, likewise."""
 
 
 class PinGroup(Settings):
@@ -261,7 +267,8 @@ class PinGroup(Settings):
             elif url:
                 url = _join(url, name if url.startswith("hf://") else quote(name))
             path = _join(self.folder, name)
-            yield Pin(path=path, sha256=sha256, url=url, member=member, encoding=self.encoding)
+            shared = self.model_dump(include={"encoding", "credit", "licence"})
+            yield Pin(path=path, sha256=sha256, url=url, member=member, **shared)
 
 
 def _join(folder: str, name: str) -> str:

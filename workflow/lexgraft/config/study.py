@@ -1,7 +1,7 @@
 """The top level of a config."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -67,6 +67,9 @@ class Study(Places):
     """Task training: the stage `finetune`. The swaps follow from it."""
     probes: dict[Name, Entry[Probe]] = {}
     """Classifiers on a frozen model's layers: the stage `probe`."""
+    export: Literal["one-seed", "all", "none"] = "one-seed"
+    """Which runs of `encoders` and `embeddings` the stage `export` writes for `transformers`: those
+    of the lowest seed without their repeats, all, or none. Changing it retrains nothing."""
     ranking: Ranker | None = None
     """Rank candidate source languages for each language of the study."""
     report: ReportSettings = Field(default_factory=ReportSettings)

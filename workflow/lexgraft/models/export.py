@@ -8,13 +8,14 @@ from typing import Any
 import torch
 import transformers
 from tokenizers import Tokenizer, normalizers, pre_tokenizers
+from torch import Tensor
 from transformers import AutoModel, PreTrainedTokenizerFast
 from transformers.initialization import no_init_weights
 
-from lexgraft.models.card import TAGGER_CARD
 from lexgraft.models.model import Model
 from lexgraft.models.pooling import module_files
-from lexgraft.models.pretrained import load_checkpoint
+from lexgraft.models.pretrained import head_kind, load_checkpoint
+from lexgraft.models.transformers_4 import add_older_spellings
 from lexgraft.models.transformers_heads import TransformersHead, auto_class
 
 ROLES = {"pad": "pad", "bos": "cls", "cls": "cls", "eos": "sep", "sep": "sep"}
@@ -22,10 +23,7 @@ ROLES = {"pad": "pad", "bos": "cls", "cls": "cls", "eos": "sep", "sep": "sep"}
 
 @torch.no_grad()
 def export_model(model: Model, head: TransformersHead, labels: list[str], folder: Path) -> None:
-    body = model.encoder.body
-    table = model.table().cpu()
-    config = copy.deepcopy(body.network.config)
-    _set_vocabulary(config, model)
+    config = exported_config(model)
     if labels:
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
@@ -33,26 +31,16 @@ def export_model(model: Model, head: TransformersHead, labels: list[str], folder
         config.num_labels = head.model.config.num_labels
     if head.kind == "sequence":
         config.problem_type = "single_label_classification"
-    with no_init_weights():
-        exported = auto_class(head.kind).from_config(config)
-
-    prefix = exported.base_model_prefix
-    weights = {
-        f"{prefix}{name.removeprefix('network')}": value
-        for name, value in (body.state_dict() | model.lexicon.own_weights).items()
-    } | head.model.state_dict()
+    exported = empty_model(config, head.kind)
+    weights = renamed_body(model, exported) | head.model.state_dict()
     rows = exported.get_input_embeddings().weight
     exported.load_state_dict(
         {
-            name: table if w is rows else weights[name]
+            name: model.table().cpu() if w is rows else weights[name]
             for name, w in exported.state_dict(keep_vars=True).items()
         }
     )
-    transformers.logging.disable_progress_bar()
-    exported.save_pretrained(folder)
-    _tokenizer(model, reads_words=head.kind == "token").save_pretrained(folder)
-    if head.kind == "token":
-        (folder / "README.md").write_text(TAGGER_CARD, encoding="utf-8")
+    save_folder(exported, plain_tokenizer(model, head.kind), model, folder)
 
 
 @torch.no_grad()
@@ -71,11 +59,44 @@ def export_like(original: Path, model: Model, folder: Path) -> None:
             weight.copy_(model.lexicon.bias)
     _set_vocabulary(exported.config, model)
     weights = {name: w for name, w in exported.state_dict().items() if name not in missing}
-    exported.save_pretrained(folder, state_dict=weights)
-    _tokenizer(model, saved_as.endswith("TokenClassification")).save_pretrained(folder)
+    kind = "masked" if output is not None else head_kind(config)
+    save_folder(exported, plain_tokenizer(model, kind), model, folder, weights)
     for file in module_files(original):
         (target := folder / file.relative_to(original)).parent.mkdir(exist_ok=True)
         shutil.copyfile(file, target)
+
+
+def exported_config(model: Model) -> Any:
+    config = copy.deepcopy(model.encoder.body.network.config)
+    _set_vocabulary(config, model)
+    return config
+
+
+def empty_model(config: Any, kind: str) -> Any:
+    with no_init_weights():
+        exported = auto_class(kind).from_config(config)
+    exported.tie_weights()
+    return exported
+
+
+def renamed_body(model: Model, exported: Any) -> dict[str, Tensor]:
+    """Under the names that they have in `exported`."""
+    weights = model.encoder.body.state_dict() | model.lexicon.own_weights
+    prefix = exported.base_model_prefix
+    return {f"{prefix}{name.removeprefix('network')}": value for name, value in weights.items()}
+
+
+def save_folder(
+    exported: Any,
+    tokenizer: Any,
+    model: Model,
+    folder: Path,
+    weights: dict[str, Tensor] | None = None,
+) -> None:
+    transformers.logging.disable_progress_bar()
+    exported.save_pretrained(folder, state_dict=weights)
+    tokenizer.save_pretrained(folder)
+    add_older_spellings(folder, model.encoder.body.family)
 
 
 def _set_vocabulary(config: Any, model: Model) -> None:
@@ -97,18 +118,19 @@ def _put_space_before_words(tokenizer: Tokenizer) -> None:
     tokenizer.normalizer = normalizers.Sequence([*own, *one_space])
 
 
-def _tokenizer(model: Model, reads_words: bool) -> Any:
+def plain_tokenizer(model: Model, kind: str | None, **settings: Any) -> Any:
+    """For a head of this kind. Special tokens in a text are text, unless masks are to be filled."""
     vocabulary = model.vocabulary
     tokenizer = Tokenizer.from_str(vocabulary.tokenizer.to_str())
-    if reads_words and vocabulary.is_byte_level:
+    if kind == "token" and vocabulary.is_byte_level:
         _put_space_before_words(tokenizer)
     types = ["token_type_ids"] if model.encoder.body.reads_types else []
     return PreTrainedTokenizerFast(
         tokenizer_object=tokenizer,
         model_max_length=model.max_length,
         model_input_names=["input_ids", *types, "attention_mask"],
-        split_special_tokens=True,
         add_prefix_space=bool(getattr(tokenizer.pre_tokenizer, "add_prefix_space", False)),
+        **{"split_special_tokens": kind != "masked"} | settings,
         **{
             f"{role}_token": tokenizer.id_to_token(token)
             for role, token in vocabulary.special_ids.items()

@@ -24,6 +24,14 @@ class Family:
     """Whether its head for whole texts reads that token's state alone."""
     compact_attention: Literal["absolute", "gpt_neox", "modernbert"] | None = None
     """Which of `patches`' attention kernels fits it."""
+    last_norm: str | None = None
+    """From the network, a causal model's closing LayerNorm. An RMSNorm is none."""
+    older_keys: tuple[tuple[str, str], ...] = (
+        ("base", "rope_theta"),
+        ("share", "partial_rotary_factor"),
+        ("local_base", "rope_local_base_freq"),
+    )
+    """What the config of `transformers` 4 calls the settings of rotary positions."""
 
 
 _BERT = Family(
@@ -54,7 +62,14 @@ FAMILIES = {
         compact_attention="absolute",
     ),
     "gpt2": Family(
-        "h", "attn", "attn.c_proj", "mlp", "mlp.c_proj", "wpe", compact_attention="absolute"
+        "h",
+        "attn",
+        "attn.c_proj",
+        "mlp",
+        "mlp.c_proj",
+        "wpe",
+        compact_attention="absolute",
+        last_norm="ln_f",
     ),
     "gpt_neox": Family(
         "layers",
@@ -63,6 +78,8 @@ FAMILIES = {
         "mlp",
         "mlp.dense_4h_to_h",
         compact_attention="gpt_neox",
+        last_norm="final_layer_norm",
+        older_keys=(("base", "rotary_emb_base"), ("share", "rotary_pct")),
     ),
     "modernbert": Family(
         "layers",
@@ -72,6 +89,11 @@ FAMILIES = {
         "mlp.Wo",
         projections=("attn.Wqkv",),
         compact_attention="modernbert",
+        older_keys=(
+            ("base", "global_rope_theta"),
+            ("local_base", "local_rope_theta"),
+            ("period", "global_attn_every_n_layers"),
+        ),
     ),
     "llama": Family("layers", "self_attn", "self_attn.o_proj", "mlp", "mlp.down_proj"),
     "lstm": Family("layers", recurrent=True),

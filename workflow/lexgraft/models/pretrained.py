@@ -75,7 +75,7 @@ def import_model(folder: Path) -> Model:
             f"{folder}: the tokenizer has {vocabulary.size:,} tokens, and the model has rows for "
             f"only {config.vocab_size:,}."
         )
-    ids, mask = _sample(vocabulary)
+    ids, mask = sample_input(vocabulary)
     try:
         original = _language_model(folder, config)
         states = network(input_ids=ids, attention_mask=mask.long()).last_hidden_state[mask]
@@ -94,7 +94,7 @@ def import_model(folder: Path) -> Model:
 def import_head(folder: Path, model: Model) -> tuple[TransformersHead, list[str]] | None:
     """The head and labels of a checkpoint that tags, classifies or answers questions."""
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    kind = _head_kind(config)
+    kind = head_kind(config)
     is_regression = config.num_labels == 1
     if (
         not kind
@@ -107,7 +107,7 @@ def import_head(folder: Path, model: Model) -> tuple[TransformersHead, list[str]
         return None
     head = TransformersHead(config, kind).eval()
     head.copy_from(original)
-    ids = _sample(model.vocabulary)[0][:1]
+    ids = sample_input(model.vocabulary)[0][:1]
     output = original(input_ids=ids, attention_mask=torch.ones_like(ids))
     ours = head(model.hidden(ids))
     if kind == "span":
@@ -149,7 +149,7 @@ def _taken_apart(network: Any, language_model: Any, vocabulary: Vocabulary) -> M
     return Model(encoder, lexicon).eval()
 
 
-def _sample(vocabulary: Vocabulary) -> tuple[Tensor, Tensor]:
+def sample_input(vocabulary: Vocabulary) -> tuple[Tensor, Tensor]:
     """Two rows of ids and their mask. The second row is padded."""
     before, after = vocabulary.frame
     spread = torch.linspace(0, vocabulary.size - 1, 12).long().tolist()
@@ -161,8 +161,12 @@ def _sample(vocabulary: Vocabulary) -> tuple[Tensor, Tensor]:
     return ids, mask
 
 
+def are_close(ours: Tensor, theirs: Tensor) -> bool:
+    return bool((ours - theirs).abs().max() <= TOLERANCE * theirs.abs().max())
+
+
 def _check_same(what: str, ours: Tensor, theirs: Tensor, folder: Path) -> None:
-    if not (ours - theirs).abs().max() <= TOLERANCE * theirs.abs().max():
+    if not are_close(ours, theirs):
         raise _unsupported(folder, f"put together again, they give other {what}")
 
 
@@ -173,7 +177,7 @@ def _unsupported(folder: Path, cause: str) -> UserError:
     )
 
 
-def _head_kind(config: Any) -> str | None:
+def head_kind(config: Any) -> str | None:
     saved_as = (config.architectures or [""])[0]
     return next((kind for end, kind in HEAD_KINDS.items() if saved_as.endswith(end)), None)
 
@@ -188,7 +192,7 @@ def _language_model(folder: Path, config: Any) -> Any:
     """The checkpoint with its language-modelling head, or None if it was saved without."""
     causal = _is_causal(config)
     # A tied output table would seem to be there, although the body was tuned for something else.
-    if _head_kind(config) or not (causal or config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES):
+    if head_kind(config) or not (causal or config.model_type in MODEL_FOR_MASKED_LM_MAPPING_NAMES):
         return None
     model, missing = load_checkpoint(auto_class("causal" if causal else "masked"), folder)
     return None if missing else model

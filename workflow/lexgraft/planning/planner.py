@@ -6,6 +6,7 @@ from lexgraft.planning.analysis import plan_ranking
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.embeddings import plan_embeddings
 from lexgraft.planning.encoders import plan_encoders
+from lexgraft.planning.exports import plan_exports
 from lexgraft.planning.finetuning import plan_finetuning
 from lexgraft.planning.leaks import plan_leak_checks
 from lexgraft.planning.plan import Plan
@@ -24,6 +25,7 @@ def plan_study(study: Study) -> Plan:
     embedded = plan_embeddings(corpora, encoders)
     tuned = plan_finetuning(corpora, encoders, embedded)
     plan_probes(study, plan, corpora, encoders | embedded | tuned)
+    plan_exports(study, plan, encoders | embedded)
     if study.ranking:
         plan_ranking(corpora, study.ranking)
     # With nothing to train, a study is a way to make and inspect corpora.

@@ -17,7 +17,7 @@ FLOPS_PER_GPU = 3e13
 LONGEST_MINUTES = 24 * 60
 MOST_CLUSTER_THREADS = 16
 # Stages whose jobs can run beside each other.
-WAVES = {"corpus": 0, "pretrain": 1, "embed": 2, "finetune": 2, "swap": 3, "probe": 3}
+WAVES = {"corpus": 0, "pretrain": 1, "embed": 2, "finetune": 2, "swap": 3, "probe": 3, "export": 3}
 
 
 @dataclass(frozen=True)

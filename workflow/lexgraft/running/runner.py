@@ -15,6 +15,7 @@ from lexgraft.config.files import DataFile, PretrainedModel, referred_to
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.running.locks import holding
+from lexgraft.running.model_card import write_card
 from lexgraft.running.progress import PROGRESS, ProgressWriter
 from lexgraft.spec.work import Work
 from lexgraft.store.artifacts import (
@@ -99,6 +100,8 @@ def run_script(frozen_file: Path, rank: int = 0, processes: int = 1) -> None:
     importlib.import_module(f"lexgraft.stages.{job['script']}").run(work)
     if rank == 0:
         work.write_metrics(output / METRICS)
+        if (output / "model").is_dir():
+            write_card(job["script"], work, output / "model")
         outcome = {"facts": work.facts, "packages": _package_versions(), "processes": processes}
         write_json(folder / OUTCOME, outcome)
 

@@ -33,6 +33,8 @@ def run(work: Work) -> None:
     torch.manual_seed(derived_seed(work.seed, "embed"))
     source = _new_source(work, settings, original)
     freeze(encoder, [source.model.lexicon], settings.freeze)
+    if settings.output_bias is False:
+        source.model.lexicon.bias.requires_grad_(False).zero_()
     frozen = "encoder" in settings.freeze
     if encoder.models_language:
         train_language_model(

@@ -19,7 +19,7 @@ from lexgraft.store.integrity import is_intact, users_files
 from lexgraft.store.job import Job
 from lexgraft.store.manifest import MANIFEST, Manifest, read_manifest
 
-STAGES = ("corpus", "pretrain", "embed", "finetune", "swap", "probe")
+STAGES = ("corpus", "pretrain", "embed", "finetune", "swap", "probe", "export")
 ARTIFACT_NAME = re.compile(r".+-[0-9a-f]{12}")
 WORK_ENTRY = re.compile(r"attempt\.json|forced|output|scratch|(replaced|deleted)-[0-9a-f]{32}")
 """A job's work folder holds one of these from its first write."""

@@ -129,7 +129,7 @@ class Locator:
 
     def _pinned(self, pin: Pin) -> DataFile:
         home = self._absolute(pin.path)
-        record: dict[str, Any] = pin.model_dump(include={"sha256", "encoding"})
+        record: dict[str, Any] = pin.model_dump(include={"sha256", "encoding", "credit", "licence"})
         record["suffix"] = format_suffix(home)
         if path := _on_disk(home):
             if (found := self.checksums.of(path)) != pin.sha256:

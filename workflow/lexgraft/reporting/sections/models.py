@@ -13,11 +13,7 @@ EXPORT = "model"
 
 def model_links(results: Results) -> dict[str, Run]:
     """By path within the study's folder."""
-    exports = [
-        run
-        for run in results.runs
-        if run.stage in ("embed", "finetune", "swap") and (run.folder / EXPORT).is_dir()
-    ]
+    exports = [run for run in results.runs if (run.folder / EXPORT).is_dir()]
     names = {}
     for name, same in group(exports, _link_name).items():
         for run in same:

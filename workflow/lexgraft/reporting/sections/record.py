@@ -99,7 +99,7 @@ def _pivot(numbers: list[Number], axis: str) -> list[dict[str, Any]]:
     ]
 
 
-STAGES = ["corpus", "pretrain", "embed", "finetune", "swap", "probe"]
+STAGES = ["corpus", "pretrain", "embed", "finetune", "swap", "probe", "export"]
 MOST_BOXES = 45
 """Beyond this, a box stands for a whole stage."""
 INDENT, ROW_HEIGHT = 0.11, 0.22

@@ -1,0 +1,129 @@
+"""Writes a causal or masked language model as a folder that plain `transformers` loads."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import torch
+from tokenizers.processors import TemplateProcessing
+from torch import Tensor, nn
+from transformers import AutoTokenizer
+
+from lexgraft.models.export import (
+    empty_model,
+    exported_config,
+    plain_tokenizer,
+    renamed_body,
+    save_folder,
+)
+from lexgraft.models.model import Model
+from lexgraft.models.pretrained import are_close, sample_input
+
+GENERATION = "generation_config.json"
+# Settings of generation that hold token ids, beside those that end in `_token_id`.
+LISTS_OF_IDS = ("bad_words_ids", "begin_suppress_tokens", "sequence_bias", "suppress_tokens")
+
+
+class NoClass(Exception):
+    """`transformers` cannot hold this model. The message says why."""
+
+
+@torch.no_grad()
+def export_language_model(model: Model, folder: Path, original: Path | None = None) -> None:
+    """`original` is the checkpoint whose chat template and generation settings are kept."""
+    exported = _converted(model)
+    ids, mask = sample_input(model.vocabulary)
+    theirs = exported(input_ids=ids, attention_mask=mask.long()).logits[mask]
+    if not are_close(theirs, model.logits(model.hidden(ids, mask)[mask])):
+        raise NoClass(f"`{type(exported).__name__}` would score tokens differently")
+    if not model.encoder.body.causal:
+        save_folder(exported, plain_tokenizer(model, "masked"), model, folder)
+        return
+    theirs = AutoTokenizer.from_pretrained(original, trust_remote_code=False) if original else None
+    tokenizer = _prompt_tokenizer(model, theirs)
+    save_folder(exported, tokenizer, model, folder)
+    same_ids = theirs is not None and theirs.get_vocab() == tokenizer.get_vocab()
+    settings = _generation_settings(model, original, same_ids)
+    (folder / GENERATION).write_text(json.dumps(settings, indent=2, sort_keys=True) + "\n")
+
+
+def _converted(model: Model) -> Any:
+    encoder, body, bias = model.encoder, model.encoder.body, model.lexicon.bias
+    if body.family.recurrent or encoder.adapters is not None or model.lexicon.adapters is not None:
+        raise NoClass("`transformers` has no class for an LSTM or for adapters")
+    if not encoder.models_language:
+        raise NoClass("its checkpoint was saved without a language-modelling head")
+    config, kind = exported_config(model), "causal" if body.causal else "masked"
+    table, output_table = model.table(), model.output_table()
+    if body.causal:
+        config.use_cache = True
+    # A causal model's bias goes into its output table.
+    config.tie_word_embeddings = table.equal(output_table) and not (body.causal and bias.any())
+    exported = empty_model(config, kind)
+    rows, output = exported.get_input_embeddings().weight, exported.get_output_embeddings()
+    weights = renamed_body(model, exported)
+    if encoder.transform is not None:
+        weights |= encoder.transform.model.state_dict()
+    for name, weight in exported.state_dict(keep_vars=True).items():
+        if weight is rows or weight is output.weight:
+            weight.copy_(table if weight is rows else output_table)
+        else:
+            # What is left is the output bias, which some families keep twice.
+            weight.copy_(weights.get(name, bias))
+    if body.causal and output.bias is None and bias.any():
+        _fold_bias(exported, bias, body.family.last_norm)
+    return exported.eval()
+
+
+def _fold_bias(exported: Any, bias: Tensor, last_norm: str | None) -> None:
+    """Causal classes have no output bias. A LayerNorm's output sums to zero before its scale and
+    shift, so with both set to one, the mean of each output row acts as that row's bias."""
+    if last_norm is None:
+        raise NoClass(
+            f"`{type(exported).__name__}` has no place for the output bias that was trained. "
+            "Set `output_bias: false` in its entry under `embeddings`"
+        )
+    norm: nn.LayerNorm = exported.base_model.get_submodule(last_norm)
+    table = exported.get_output_embeddings().weight
+    means = (table @ norm.bias + bias) / table.shape[1]
+    table *= norm.weight
+    table += (means - table.mean(1))[:, None]
+    norm.weight.fill_(1)
+    norm.bias.fill_(1)
+
+
+def _prompt_tokenizer(model: Model, original: Any) -> Any:
+    """It opens a text as training did, and does not end it, so that the model can go on."""
+    vocabulary = model.vocabulary
+    first = vocabulary.special_ids["cls"]
+    start, end = map(vocabulary.tokenizer.id_to_token, (first, vocabulary.special_ids["sep"]))
+    settings = {"bos_token": start, "eos_token": end}
+    if original is not None and (template := original.chat_template):
+        marks = [mark for mark in original.get_added_vocab() if mark in str(template)]
+        # Without the tokens that mark its turns, a template would only give unknown words.
+        if all(vocabulary.tokenizer.token_to_id(mark) is not None for mark in marks):
+            settings |= {"chat_template": template, "split_special_tokens": False}
+    tokenizer = plain_tokenizer(model, "causal", **settings)
+    tokenizer.backend_tokenizer.post_processor = TemplateProcessing(
+        single=["start", "$A"],
+        pair=["start", "$A", "$B"],
+        special_tokens=[{"id": "start", "ids": [first], "tokens": [start]}],
+    )
+    return tokenizer
+
+
+def _generation_settings(model: Model, original: Path | None, same_ids: bool) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    if original and (original / GENERATION).is_file():
+        settings = json.loads((original / GENERATION).read_bytes())
+    # With this flag, `transformers` would take the settings from config.json instead.
+    settings.pop("_from_model_config", None)
+    if not same_ids:
+        settings = {
+            key: value
+            for key, value in settings.items()
+            if not (key.endswith("_token_id") or key in LISTS_OF_IDS)
+        }
+    ids = model.vocabulary.special_ids
+    own = {"bos_token_id": ids["cls"], "eos_token_id": ids["sep"], "pad_token_id": ids["pad"]}
+    return own | {key: value for key, value in settings.items() if value is not None}
