@@ -92,6 +92,13 @@ Name = Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*$", max_length=100)
 Names = Annotated[
     list[Name], BeforeValidator(as_list), Field(min_length=1), AfterValidator(distinct)
 ]
+Paths = Annotated[
+    list[Annotated[str, StringConstraints(pattern=r"^\w[\w.+-]*(/\w[\w.+-]*)*$")]],
+    BeforeValidator(as_list),
+    Field(min_length=1),
+    AfterValidator(distinct),
+]
+"""Names of models, which may be paths through the stages, such as `bert/medical`."""
 Share = Annotated[float, Field(ge=0, le=1)]
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, NonNegativeInt, PositiveInt, model_validator
 
-from lexgraft.config.base import Name, Names, Settings, as_list
+from lexgraft.config.base import Name, Paths, Settings, as_list
 from lexgraft.config.files import File, PretrainedModel
 from lexgraft.config.initialisers import Initialiser
 from lexgraft.config.parallel import ParallelCorpus
@@ -46,8 +46,9 @@ class TextTranslator(Settings):
 
 
 class Embeddings(EmbedSettings):
-    encoders: Names
-    """The encoders that each get a lexicon."""
+    encoders: Paths
+    """The encoders that each get a lexicon. `bert/medical` is `bert` after the entry `medical` has
+    continued its training."""
     language: Name
     """The L2."""
     tokens: NonNegativeInt

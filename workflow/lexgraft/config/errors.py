@@ -221,5 +221,8 @@ def _check(names: Any, defined: list[str], key_path: str) -> Iterator[str]:
     for name in as_list(names):
         if isinstance(name, list):
             yield from _check(name, defined, key_path)
+        elif isinstance(name, str) and "/" in name and key_path.endswith(".encoders"):
+            # The planner follows the rest of the path.
+            yield from _check(name.partition("/")[0], defined, key_path)
         elif isinstance(name, str) and name not in defined:
             yield undefined(name, defined, key_path)

@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from lexgraft.config.base import Name, Names, Settings, Share, as_list
+from lexgraft.config.base import Name, Names, Paths, Settings, Share, as_list
 from lexgraft.config.methods import Adversary, Methods, Translation, Translations
 from lexgraft.config.training import Parts, Training
 
@@ -87,8 +87,9 @@ class ReadyJob(Settings):
 
 
 class Target(Settings):
-    encoders: Names
-    """The encoders that are each fine-tuned."""
+    encoders: Paths
+    """The encoders that are each fine-tuned. `bert/medical` is `bert` after the entry `medical` of
+    `embeddings` has continued its training."""
     task: Names
     """The task, or a list for joint training with a head for each."""
     language: Names | None = None

@@ -7,33 +7,37 @@ from lexgraft.config.embeddings import Embeddings, EmbedJob, JointLexiconJob
 from lexgraft.config.initialisers import AlignJob
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
+from lexgraft.planning.chains import encoders_at
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.grafts import check_inputs, exported_like, plan_grafts
 from lexgraft.planning.models import ModelRef, Models, agree, inherited, job_settings, runs
 from lexgraft.spec.initialisers import MAP_VECTORS
 from lexgraft.spec.labels import Labels
-from lexgraft.spec.names import look_up, per_language
+from lexgraft.spec.names import per_language
 from lexgraft.store.job import Job
 
 
 def plan_embeddings(corpora: Corpora, encoders: Models) -> Models:
     models: Models = {}
+    named: dict[tuple[str, str], None] = {}
     for name, entry in corpora.study.embeddings.items():
-        key = f"embeddings.{name}"
-        named = {path: None for variant in entry.variants for path in variant.settings.encoders}
-        _refuse_idle_list([variant.settings for variant in entry.variants], key)
-        for path in named:
-            models[f"{path}/{name}"] = [
-                model
-                for encoder in look_up(encoders, path, f"{key}.encoders")
-                for settings, labels, seed in runs("embed", entry, encoder.labels)
-                if path in settings.encoders
-                for model in (_grafted if settings.init == "translations" else _embedded)(
-                    corpora, encoder, settings, labels | Labels(embeddings=name), seed
-                )
-            ]
-    for path, variants in encoders.items():
-        for encoder in variants:
+        variants = [variant.settings for variant in entry.variants]
+        _refuse_idle_list(variants, f"embeddings.{name}")
+        named |= {(path, name): None for settings in variants for path in settings.encoders}
+    # Shorter paths first, since longer ones start from them.
+    for path, name in sorted(named, key=lambda pair: pair[0].count("/")):
+        entry = corpora.study.embeddings[name]
+        models[f"{path}/{name}"] = [
+            model
+            for encoder in encoders_at(encoders | models, path, f"embeddings.{name}.encoders")
+            for settings, labels, seed in runs("embed", entry, encoder.labels)
+            if path in settings.encoders
+            for model in (_grafted if settings.init == "translations" else _embedded)(
+                corpora, encoder, settings, labels | Labels(embeddings=name), seed
+            )
+        ]
+    for path, trained in encoders.items():
+        for encoder in trained:
             for model in _joint_lexicons(corpora, encoder):
                 models.setdefault(f"{path}/{model.labels.embeddings}", []).append(model)
     return models
@@ -111,12 +115,15 @@ def _embedded(
         parts: dict[Role, Job] = {"encoder": node.job}
         if frozen:
             parts = {**encoder.inputs, "lexicon": node.job}
-        yield ModelRef(parts, own, [entry.language], encoder.shape)
+        shape = encoder.shape if frozen else replace(encoder.shape, vocab_size=vocab_size)
+        yield ModelRef(parts, own, [entry.language], shape)
 
 
 def _test_set(ids: Job) -> str:
     """An encoder's tokenizer is that of its corpus, and so the same on every seed."""
     tokenizer = ids.inputs.get("tokenizer")
+    if tokenizer and tokenizer.script == "embed":
+        return f"{ids.inputs['text'].digest}+{_test_set(tokenizer.inputs['corpus'])}"
     if tokenizer and (corpus := tokenizer.inputs.get(per_language("corpus"))):
         return f"{ids.inputs['text'].digest}+{corpus.digest}"
     return ids.digest

@@ -8,6 +8,7 @@ from lexgraft.config.finetuning import ReadyCheckpoint, ScoreJob, SentenceRetrie
 from lexgraft.config.jobs import Role
 from lexgraft.errors import UserError
 from lexgraft.planning.analysis import plan_gap
+from lexgraft.planning.chains import encoders_at
 from lexgraft.planning.corpora import Corpora
 from lexgraft.planning.models import ModelRef, Models, agree, inherited, runs
 from lexgraft.planning.task_data import (
@@ -20,7 +21,6 @@ from lexgraft.planning.training_sets import TrainingSet, training_sets
 from lexgraft.planning.translation import plan_translation, translated_tests
 from lexgraft.planning.untrained import plan_ready, plan_retrieval
 from lexgraft.spec.labels import Labels
-from lexgraft.spec.names import look_up
 from lexgraft.store.job import Job, Node
 
 
@@ -57,7 +57,7 @@ def plan_finetuning(corpora: Corpora, encoders: Models, embedded: Models) -> Mod
     for name, entry in corpora.study.finetuning.items():
         named = {path: None for variant in entry.variants for path in variant.settings.encoders}
         for path in named:
-            for encoder in look_up(encoders, path, f"finetuning.{name}.encoders"):
+            for encoder in encoders_at(encoders | embedded, path, f"finetuning.{name}.encoders"):
                 learned = lexicons.get(_origin(encoder), [])
                 learned = [lexicon for lexicon in learned if agree(encoder.labels, lexicon.labels)]
                 tuned = [

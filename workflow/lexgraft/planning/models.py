@@ -46,6 +46,11 @@ class ModelRef:
     keep: list[int] = field(default_factory=list)
     """The token counts of its kept checkpoints."""
 
+    @property
+    def is_imported(self) -> bool:
+        """Whether its encoder is a `pretrained` one as it came, and so the same on every seed."""
+        return self.inputs["encoder"].script == "pretrained"
+
     def check_parts(self, entry: BaseModel, key: str) -> None:
         """The stage would refuse these too, but only after pretraining."""
         for setting in ("freeze", "own", "private", "adapters"):

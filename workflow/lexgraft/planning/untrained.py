@@ -30,7 +30,7 @@ def plan_ready(
     labels: Labels,
 ) -> None:
     key = f"finetuning.{labels.finetuning}"
-    if encoder.shape.built_here:
+    if not encoder.is_imported:
         raise UserError(
             f"{key}.tokens: 0 scores the head of a `pretrained` checkpoint, and "
             f"{labels.encoder!r} is trained here"
@@ -109,7 +109,7 @@ def _add(
     data: dict[Role, Job],
 ) -> Job:
     swapped = "lexicon" in model.inputs
-    is_seedless = not (swapped or model.shape.built_here)
+    is_seedless = model.is_imported and not swapped
     node = corpora.plan.add(
         "swap" if swapped else "finetune",
         script,

@@ -90,7 +90,13 @@ class Run:
 
     @cached_property
     def pretraining(self) -> "Run | None":
-        return next((run for run in self.lineage if run.stage == "pretrain"), None)
+        """The job that made its encoder, unless that is a model of stage embed."""
+        found = (run for run in self.lineage if run.stage == "pretrain")
+        return None if self.is_chained else next(found, None)
+
+    @property
+    def is_chained(self) -> bool:
+        return "/" in self.labels.encoder
 
     @property
     def objective(self) -> str:
@@ -111,6 +117,9 @@ class Run:
         return f"{self.subject if self.stage == 'corpus' else ''} {self.system.name}".strip()
 
     def _origin(self) -> str:
+        if self.is_chained:
+            # Its name tells of the training before, which counts as its pretraining.
+            return CONTINUED if self.labels.trains_encoder else ""
         is_random = any(run.labels.random_encoder for run in self.lineage)
         if any(run.labels.trains_encoder for run in self.lineage):
             return SCRATCH if is_random else CONTINUED

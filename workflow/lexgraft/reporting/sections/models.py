@@ -40,7 +40,7 @@ def model_blocks(results: Results) -> list[Block]:
 
 def _link_name(run: Run) -> str:
     parts = [
-        f"{label}={setting_text(value)}" if label in run.labels.swept else value
+        f"{label}={setting_text(value)}" if label in run.labels.swept else value.replace("/", "--")
         for label, value in run.system.parts
     ]
     seed, repeat = run.labels.seed, run.labels.repeat
