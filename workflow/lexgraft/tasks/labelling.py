@@ -15,6 +15,7 @@ from lexgraft.data.segmenting import split_sentences
 from lexgraft.data.word_splitting import Word, WordSplitter
 from lexgraft.errors import UserError
 from lexgraft.models.checkpoint import has_part, load_model, load_weights, read_description
+from lexgraft.models.model import Model
 from lexgraft.store.integrity import verify
 from lexgraft.tasks.base import Columns
 from lexgraft.tasks.metrics import spans
@@ -99,18 +100,31 @@ class Labeller:
 
 def load(folder: str | Path) -> Labeller:
     """A model under `results/<study>/models/`, or any fine-tuned `transformers` folder."""
-    folder = Path(folder)
-    verify(folder)
-    described = read_description(folder, "head") if has_part(folder, "head") else {}
-    if has_part(folder, "encoder") and described:
-        model, head = load_model({"encoder": folder}), None
-    elif (folder / "config.json").is_file() and (imported := _imported(folder)):
-        model, head, labels = imported
-        described = {"kind": head.kind, "labels": labels} | described
-    else:
+    if not isinstance(loaded := load_folder(Path(folder)), Labeller):
         raise UserError(
             f"{folder} holds no fine-tuned model. A study's are in results/<study>/models/."
         )
+    return loaded
+
+
+def load_folder(folder: Path) -> Labeller | Model | None:
+    """A labeller if the folder's model has a head for a task, otherwise the model, if any."""
+    verify(folder)
+    described = read_description(folder, "head") if has_part(folder, "head") else {}
+    if has_part(folder, "encoder"):
+        model, head = load_model({"encoder": folder}), None
+        if not described:
+            return model
+    elif (folder / "config.json").is_file():
+        from lexgraft.models.pretrained import import_head, import_model
+
+        model = import_model(folder)
+        if not (imported := import_head(folder, model)):
+            return model
+        head, labels = imported
+        described = {"kind": head.kind, "labels": labels} | described
+    else:
+        return None
     if "spec" in described:
         task = read_task(folder)
     else:
@@ -122,14 +136,6 @@ def load(folder: str | Path) -> Labeller:
     is_classifier = task.head_kind == "sequence"
     reads_pairs = described.get("paired") if is_classifier else task.head_kind == "span"
     return Labeller(loaded.eval(), reads_pairs, WordSplitter.load(folder))
-
-
-def _imported(folder: Path) -> tuple[Any, Any, list[str]] | None:
-    from lexgraft.models.pretrained import import_head, import_model
-
-    model = import_model(folder)
-    head = import_head(folder, model)
-    return (model, *head) if head else None
 
 
 def _sentences(text: str, splitter: WordSplitter | None) -> list[list[Word]]:
