@@ -1,8 +1,10 @@
-"""`lexgraft init`, `status` and `prune`."""
+"""`lexgraft init`, `status` and `prune`, and what a run prints."""
 
 import os
+import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -28,8 +30,8 @@ def test_init_overwrites_nothing(tmp_path):
 
 def test_status_and_the_terminal_follow_a_running_job(toy):
     toy.plan(a={}, b={"inputs": ["a"]})
-    schedule = toy.code / "running" / "schedule.py"
-    schedule.write_text(schedule.read_text() + "SHOW_PROGRESS_SECONDS = 0.2\n")
+    terminal = toy.code / "running" / "terminal.py"
+    terminal.write_text(terminal.read_text() + "SHOW_PROGRESS_SECONDS = 0.2\n")
     toy.tell("hold", "b")
     run = toy.start("--cores", 2)
     job = toy.wait_for_starts(2, run)[1]
@@ -42,6 +44,19 @@ def test_status_and_the_terminal_follow_a_running_job(toy):
     os.killpg(run.pid, signal.SIGKILL)
     wait_until(lambda: not is_alive(job["pid"]))
     assert toy.lexgraft("status").startswith("stopped pretrain/b-")
+
+
+def test_the_terminal_has_a_line_for_each_job_and_the_log_has_the_rest(toy):
+    toy.plan(a={}, b={"stage": "embed", "inputs": ["a"]})
+    assert "Report:" not in toy.snakemake("--until", "pretrain")
+    lines = toy.snakemake().splitlines()
+    ended = [line.split()[1:] for line in lines if re.match(r"\d+:\d\d:\d\d ", line)]
+    assert ended == [["1/2", f"embed/{toy.artifact('b').name}"], ["2/2", "report"]]
+    assert "toy: 2 to run, 1 cached" in lines and len(lines) <= 8, lines
+    assert lines[-2] == "Report: results/toy/report.html"
+    assert "rule embed:" in Path(lines[-1].removeprefix("Complete log(s): ")).read_text()
+    assert "Report: results/toy/report.html" in toy.snakemake()
+    assert "rule report:" in toy.snakemake("--printshellcmds", "--forcerun", "report")
 
 
 def test_the_scheduler_rests_while_a_job_runs(toy):

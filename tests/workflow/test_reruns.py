@@ -35,7 +35,7 @@ def finished(tmp_path_factory):
     shutil.copytree(encoder, project.folder / "local-model")
     run_study(study(), project.folder)
     project.configure(study())
-    assert re.findall(r"rule (\w+):", project.snakemake()) == ["report", "all"]
+    assert re.findall(r"rule (\w+):", project.snakemake("--printshellcmds")) == ["report", "all"]
     return project
 
 

@@ -23,3 +23,7 @@ wildcard_constraints:
 
 onstart:
     schedule.start()
+
+
+onsuccess:
+    schedule.finish()

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+FINDINGS = "findings.txt"
 RECORD = ".report-files.json"
 """What the last report wrote, with checksums. Only those files, unchanged, are ours to remove."""
 

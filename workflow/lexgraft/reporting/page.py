@@ -82,12 +82,7 @@ def render_page(results: Results, sections: list[Section]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"columns": shown_columns, "data_url": _data_url, "width": _width}
-    findings = [
-        (section, block)
-        for section in sections
-        for block in section.blocks
-        if isinstance(block, Heading) and block.finding and block.opens_page
-    ]
+    findings = _findings(sections)
     for number, (_, heading) in enumerate(findings, 1):
         heading.anchor = f"finding-{number}"
     return environment.get_template("report.html").render(
@@ -101,6 +96,25 @@ def render_page(results: Results, sections: list[Section]) -> str:
             run.stage == "pretrain" and run.labels.seed is None for run in results.runs
         ),
     )
+
+
+def render_findings(results: Results, sections: list[Section]) -> str:
+    """What the page opens with, as plain text."""
+    parts = [f"Caution: {caution}\n" for caution in study_cautions(results)]
+    parts += ["\n"] * bool(parts)
+    parts += [
+        f"{section.title} · {one.text}\n  {one.finding}\n\n" for section, one in _findings(sections)
+    ]
+    return "".join(parts)
+
+
+def _findings(sections: list[Section]) -> list[tuple[Section, Heading]]:
+    return [
+        (section, block)
+        for section in sections
+        for block in section.blocks
+        if isinstance(block, Heading) and block.finding and block.opens_page
+    ]
 
 
 def _name_files(sections: list[Section]) -> None:

@@ -5,8 +5,6 @@ store decides what is finished, and the markers are set to match it whenever the
 """
 
 import sys
-import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,17 +16,16 @@ from lexgraft.errors import UserError
 from lexgraft.running.allocation import Allocation, granted
 from lexgraft.running.locks import wait_for_lock
 from lexgraft.running.planned import plan_config
-from lexgraft.running.progress import describe_progress, unfinished_jobs
 from lexgraft.running.references import check_owner, record_run
 from lexgraft.running.runner import freeze
 from lexgraft.running.snakemake_internals import Workflow, with_signature
+from lexgraft.running.terminal import Terminal
 from lexgraft.store.artifacts import STAGES, digest_of, remove_folder
 from lexgraft.store.downloads import fetch
 from lexgraft.store.fingerprint import PACKAGE, RESOURCE_SUFFIXES
 from lexgraft.store.job import Job
 from lexgraft.store.manifest import read_json, write_json
 
-SHOW_PROGRESS_SECONDS = 30
 # glibc reads these only at start. Huge pages spare a growing heap most of its page faults, and
 # without caches of small blocks, the gaps that tensors leave can join and be used again.
 ALLOCATOR = "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
@@ -81,7 +78,9 @@ class Schedule:
         self.jobs = self.planned.plan.jobs
         self.folder, self.stamp = self.planned.folder, self.planned.stamp
         self.allocation = Allocation(workflow, self.jobs.values(), self.planned.study.jobs_per_gpu)
+        self.terminal = Terminal(self.planned)
         self._set_markers()
+        workflow.shorten_output(self._job_ended, self.finish)
 
     def inputs(self) -> Callable[..., list[str]]:
         return with_signature(lambda wildcards: self._edges(self._waits_for(self._job(wildcards))))
@@ -122,7 +121,18 @@ class Schedule:
                 planned.store.force(digest)
         self.workflow.forget_until()
         self.workflow.drop_default_rate_limit()
-        threading.Thread(target=self._show_progress, daemon=True).start()
+        self.terminal.start(len(self.workflow.jobs_to_run([*STAGES, "report"])))
+
+    def finish(self) -> None:
+        """After a run that succeeded, or had nothing to do."""
+        if not self.workflow.only_touches:
+            self.terminal.show_findings()
+
+    def _job_ended(self, job: Any) -> None:
+        if job.rule.name in STAGES:
+            self.terminal.job_ended(f"{job.rule.name}/{job.wildcards.job}")
+        elif job.rule.name == "report":
+            self.terminal.job_ended("report")
 
     def _job(self, wildcards: Any) -> Job:
         job = self.jobs.get(digest_of(wildcards.job))
@@ -173,15 +183,6 @@ class Schedule:
             ):
                 forced.add(digest)
         return forced if self.workflow.forces else set()
-
-    def _show_progress(self) -> None:
-        from snakemake.logging import logger
-
-        while True:
-            time.sleep(SHOW_PROGRESS_SECONDS)
-            for job in unfinished_jobs(self.planned.store):
-                if job["running"] and job.get("share") and digest_of(job["id"]) in self.jobs:
-                    logger.info(describe_progress(job))
 
 
 def load_schedule(workflow: Workflow) -> Schedule | QueuedJob:

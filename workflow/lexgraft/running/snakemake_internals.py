@@ -4,14 +4,37 @@
 """
 
 import inspect
+import logging
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
 from snakemake.cli import parse_config
+from snakemake.common import NOTHING_TO_BE_DONE_MSG
 from snakemake.settings.types import DeploymentMethod
+from snakemake_interface_logger_plugins.common import LogEvent
 
 from lexgraft.errors import UserError
+
+# Whatever is not listed is shown, so that no warning and no new kind of message is lost.
+ROUTINE_EVENTS = {
+    LogEvent.WORKFLOW_STARTED,
+    LogEvent.RESOURCES_INFO,
+    LogEvent.RUN_INFO,
+    LogEvent.JOB_STARTED,
+    LogEvent.JOB_INFO,
+    LogEvent.JOB_FINISHED,
+    LogEvent.PROGRESS,
+}
+ROUTINE_MESSAGES = (
+    "Assuming unrestricted shared filesystem",
+    "Building DAG",
+    "Conda environments: ignored",
+    "Elapsed time",
+    "Select jobs to execute",
+    "Touching output file",
+    "Using shell",
+)
 
 
 class Workflow:
@@ -51,6 +74,30 @@ class Workflow:
         given = list(self._workflow.overwrite_configfiles)
         self._workflow.config_settings.configfiles = []
         return given
+
+    def shorten_output(self, job_ended: Callable[[Any], None], idle: Callable[[], None]) -> None:
+        """Keep routine messages off the terminal, unless the command line asks for details. The log
+        file has them all. `idle` is called if there is nothing to do, which no hook is told."""
+        manager, jobs = self._workflow.logger_manager, {}
+        settings = manager.settings
+        if settings.dryrun or settings.verbose or settings.printshellcmds:
+            return
+
+        def is_shown(record: logging.LogRecord) -> bool:
+            event, message = getattr(record, "event", None), str(record.msg)
+            if event == LogEvent.JOB_FINISHED:
+                if not jobs:
+                    dag = self._workflow.dag
+                    jobs.update({dag.jobid(job): job for job in dag.jobs})
+                job_ended(jobs[vars(record)["job_id"]])
+            elif message == NOTHING_TO_BE_DONE_MSG:
+                idle()
+            is_routine = event in ROUTINE_EVENTS or message.startswith(ROUTINE_MESSAGES)
+            return record.levelno > logging.INFO or not is_routine
+
+        for handler in manager.logger.handlers:
+            if handler.name == "DefaultStreamHandler":
+                handler.addFilter(is_shown)
 
     def limit_resource(self, name: str, amount: int) -> None:
         self._workflow.register_resource(name, amount)

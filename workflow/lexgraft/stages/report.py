@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from lexgraft.reporting.blocks import Figure, Table
-from lexgraft.reporting.files import refresh, write_atomically
+from lexgraft.reporting.files import FINDINGS, refresh, write_atomically
 from lexgraft.reporting.metrics import metrics_table
-from lexgraft.reporting.page import build_sections, render_page
+from lexgraft.reporting.page import build_sections, render_findings, render_page
 from lexgraft.reporting.results import load_results
 from lexgraft.reporting.sections.models import EXPORT, model_links
 from lexgraft.reporting.tables import as_csv, as_latex
@@ -27,5 +27,6 @@ def write_report(request: dict[str, Any], folder: Path) -> None:
         elif isinstance(block, Table):
             contents[f"tables/{block.name}.csv"] = as_csv(block)
             contents[f"tables/{block.name}.tex"] = as_latex(block)
+    contents[FINDINGS] = render_findings(results, sections).encode()
     refresh(folder, contents)
     write_atomically(folder / "report.html", render_page(results, sections).encode())
