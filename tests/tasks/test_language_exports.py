@@ -36,6 +36,7 @@ CAUSAL = [
     ("llama", "continued"),
 ]
 MASKED = [("masked-rotary", None), ("masked-absolute", "new"), ("roberta", "continued")]
+MASKED += [("masked-absolute", "owning"), ("distilbert", "continued")]
 TEMPLATE = "{% for turn in messages %}{{ turn.content }}<|endoftext|>{% endfor %}"
 GENERATION = {"do_sample": True, "temperature": 0.7, "suppress_tokens": [300]}
 LONG_RANGE = {"rope_type": "llama3", "rope_theta": 50.0, "factor": 4.0, "low_freq_factor": 1.0}
@@ -50,7 +51,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def config(folder):
     encoders = {name: SMALL | shape for name, shape in OWN.items()}
-    encoders |= {name: toys.hub_model(name, folder / name) for name in ("gpt_neox", "roberta")}
+    for name in ("gpt_neox", "roberta", "distilbert"):
+        encoders[name] = toys.hub_model(name, folder / name)
     encoders["llama"] = toys.hub_model("llama", folder / "llama", rope_parameters=LONG_RANGE)
     (folder / "llama/chat_template.jinja").write_text(TEMPLATE)
     (folder / "llama/generation_config.json").write_text(json.dumps(GENERATION))
@@ -63,7 +65,8 @@ def config(folder):
         embeddings={
             "new": new | {"encoders": on},
             "unbiased": new | {"encoders": "llama", "output_bias": False},
-            "continued": continued | {"encoders": ["llama", "roberta"]},
+            "continued": continued | {"encoders": ["llama", "roberta", "distilbert"]},
+            "owning": new | {"encoders": "masked-absolute", "own": "positions"},
         },
         tasks={"tags": toys.task(folder, "tagging", toys.tagged)},
         finetuning={"tagger": {"encoders": "causal-rotary", "task": "tags", **BRIEF}},

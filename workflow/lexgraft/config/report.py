@@ -2,9 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
-from lexgraft.config.base import Name, Settings, as_list
+from lexgraft.config.base import Name, Settings, as_list, distinct
+
+
+def _one_each(names: dict[str, str]) -> dict[str, str]:
+    """Two models under one name would be one row of a figure."""
+    distinct(list(names.values()))
+    return names
 
 
 class ReportSettings(Settings):
@@ -18,3 +24,12 @@ class ReportSettings(Settings):
     encoder, or for a swap the same model without the swap."""
     notes: Annotated[list[str], BeforeValidator(as_list)] = []
     """Paragraphs of plain text for the top of the page, such as the licences of the data."""
+    names: Annotated[dict[str, str], AfterValidator(_one_each)] = {}
+    """Display names, by what the report would say: an entry, a model's path with or without its
+    swept settings, a `setting=value`, a setting, or the title of a column."""
+    order: Annotated[list[str], BeforeValidator(as_list)] = []
+    """Models in the order in which rankings and curves show them, named like the keys of `names`.
+    The others follow. By default a ranking shows the best first."""
+    columns: dict[str, Annotated[list[str], BeforeValidator(as_list)]] = {}
+    """The titles of the columns to show, in order, by a table's file name without its suffix. `*`
+    stands for any text. CSV files keep all columns."""

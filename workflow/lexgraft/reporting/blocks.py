@@ -41,6 +41,8 @@ class Table:
     shown: list[dict[str, Any]] | None = None
     """For the page and LaTeX, where those differ from `rows` in more than rounding."""
     folded: bool = False
+    columns: dict[str, str] | None = None
+    """Those for the page and LaTeX, each with the title to show. By default all, as they are."""
 
 
 @dataclass

@@ -9,6 +9,7 @@ import jinja2
 from lexgraft.reporting.blocks import Block, Figure, Heading, Section, Table, Text
 from lexgraft.reporting.canvas import DPI, house_style
 from lexgraft.reporting.cautions import study_cautions
+from lexgraft.reporting.display import choose_columns, unused_settings
 from lexgraft.reporting.files import unique_names
 from lexgraft.reporting.rankings import rank
 from lexgraft.reporting.results import Results, group
@@ -70,6 +71,7 @@ def build_sections(results: Results) -> list[Section]:
         if section.title in INTRODUCTIONS:
             section.blocks.insert(0, Text(INTRODUCTIONS[section.title]))
     _name_files(sections)
+    choose_columns(sections, results.settings)
     return sections
 
 
@@ -88,7 +90,7 @@ def render_page(results: Results, sections: list[Section]) -> str:
     return environment.get_template("report.html").render(
         title=results.settings.title or results.study,
         notes=results.settings.notes,
-        cautions=study_cautions(results),
+        cautions=_cautions(results, sections),
         findings=findings,
         sections=sections,
         min_seeds=MIN_SEEDS,
@@ -100,12 +102,16 @@ def render_page(results: Results, sections: list[Section]) -> str:
 
 def render_findings(results: Results, sections: list[Section]) -> str:
     """What the page opens with, as plain text."""
-    parts = [f"Caution: {caution}\n" for caution in study_cautions(results)]
+    parts = [f"Caution: {caution}\n" for caution in _cautions(results, sections)]
     parts += ["\n"] * bool(parts)
     parts += [
         f"{section.title} · {one.text}\n  {one.finding}\n\n" for section, one in _findings(sections)
     ]
     return "".join(parts)
+
+
+def _cautions(results: Results, sections: list[Section]) -> list[str]:
+    return study_cautions(results) + unused_settings(results, sections)
 
 
 def _findings(sections: list[Section]) -> list[tuple[Section, Heading]]:

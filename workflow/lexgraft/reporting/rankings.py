@@ -84,6 +84,11 @@ class Ranking:
         return ", ".join([head, *map(str, filter(None, details))])
 
     @property
+    def shown(self) -> list[Standing]:
+        """The standings as tables and figures list them."""
+        return sorted(self.standings, key=lambda one: one.system.place)
+
+    @property
     def direction(self) -> int:
         """1 if higher is better, -1 if lower is, 0 if that is unknown."""
         return {True: 1, False: -1, None: 0}[HIGHER_IS_BETTER.get(self.scale.metric)]
@@ -181,7 +186,8 @@ def _merged(systems: dict[System, list[Number]], condition: str) -> dict[System,
     merged = {}
     for first, *others in equals:
         shared = [part for part in first.parts if all(part in other.parts for other in others)]
-        merged[System(tuple(shared) if len(equals) > 1 else (), "", condition)] = systems[first]
+        parts = tuple(shared) if len(equals) > 1 else ()
+        merged[replace(first, parts=parts, origin="")] = systems[first]
     if len(merged) < len(equals):
         return systems
     return {one: scores for one, scores in systems.items() if one not in controls} | merged

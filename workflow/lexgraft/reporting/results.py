@@ -24,6 +24,14 @@ MODEL_CONDITIONS = ("model", "scalar-mix")
 """Any other condition is a control."""
 
 
+@dataclass(frozen=True, eq=False)
+class Display:
+    """The config's `report.names` and `report.order`."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    order: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class System:
     """What a score is a score of: the same entries, settings and condition, over all seeds."""
@@ -33,15 +41,48 @@ class System:
     origin: str = ""
     """RANDOM, SCRATCH, CONTINUED or nothing."""
     condition: str = "model"
+    display: Display = field(default_factory=Display, compare=False)
 
     @cached_property
     def name(self) -> str:
-        parts = dict(self.parts)
-        words = ["/".join(parts[key] for key in PATH if key in parts)]
-        words += [f"[{parts['probe']}]"] if "probe" in parts else []
-        words += [f"{key}={setting_text(value)}" for key, value in self.swept.items()]
+        names, probe = self.display.names, self.get("probe")
+        path = names.get(self._path, "/".join(names.get(one, one) for one in self._entries))
+        settings = [
+            names.get(spelt, names.get(key, key) + spelt.removeprefix(key))
+            for key, spelt in self._settings.items()
+        ]
+        if self._whole in names:
+            path, settings = names[self._whole], []
+        words = [path, *([f"[{names.get(probe, probe)}]"] if probe else []), *settings]
         name = " ".join(words).strip()
         return f"{name} ({self.role})" if name and self.role else name or self.role
+
+    @property
+    def terms(self) -> set[str]:
+        """All that the config's `report` section may call it, or a part of it."""
+        parts = [*self._entries, self.get("probe"), *self._settings, *self._settings.values()]
+        return set(filter(None, [self._whole, self._path, *parts]))
+
+    @cached_property
+    def place(self) -> tuple[int, ...]:
+        """Sorts by `report.order`. Its later terms break the ties of earlier ones."""
+        return tuple(term not in self.terms for term in self.display.order)
+
+    @property
+    def _entries(self) -> list[str]:
+        return list(filter(None, map(self.get, PATH)))
+
+    @property
+    def _path(self) -> str:
+        return "/".join(self._entries)
+
+    @property
+    def _settings(self) -> dict[str, str]:
+        return {key: f"{key}={setting_text(value)}" for key, value in self.swept.items()}
+
+    @property
+    def _whole(self) -> str:
+        return " ".join([self._path, *self._settings.values()])
 
     @property
     def swept(self) -> dict[str, Any]:
@@ -55,6 +96,11 @@ class System:
     @property
     def is_control(self) -> bool:
         return self.origin in (RANDOM, SCRATCH) or self.condition not in MODEL_CONDITIONS
+
+    @property
+    def plain(self) -> "System":
+        """Without its role."""
+        return System(self.parts, display=self.display)
 
     def get(self, label: str) -> Any:
         return dict(self.parts).get(label)
@@ -76,6 +122,7 @@ class Run:
     labels: Labels
     folder: Path
     manifest: dict[str, Any]
+    display: Display
     inputs: dict[Role, "Run"] = field(default_factory=dict)
 
     @property
@@ -106,7 +153,7 @@ class Run:
     def system(self) -> System:
         parts = [(key, name) for key in ENTRIES if (name := getattr(self.labels, key))]
         parts += [(key, _hashable(value)) for key, value in sorted(self.labels.swept.items())]
-        return System(tuple(parts), self._origin())
+        return System(tuple(parts), self._origin(), display=self.display)
 
     @property
     def subject(self) -> str:
@@ -179,6 +226,8 @@ class Results:
 def load_results(request: dict[str, Any]) -> Results:
     store, nodes = Path(request["store"]), request["nodes"]
     manifests = {id_: read_manifest(store / id_) for id_ in {node["id"] for node in nodes}}
+    settings = ReportSettings.model_validate(request["settings"])
+    display = Display(settings.names, settings.order)
     runs = [
         Run(
             node["stage"],
@@ -186,11 +235,12 @@ def load_results(request: dict[str, Any]) -> Results:
             Labels(**node["labels"]),
             store / node["id"],
             manifests[node["id"]],
+            display,
         )
         for node in nodes
     ]
     by_id = group(runs, lambda run: run.id)
-    results = Results(request["study"], ReportSettings.model_validate(request["settings"]), runs)
+    results = Results(request["study"], settings, runs)
     for node, run in zip(nodes, runs, strict=True):
         run.inputs = {role: by_id[id_][0] for role, id_ in node["inputs"].items() if id_ in by_id}
     for node, run in zip(nodes, runs, strict=True):
@@ -209,7 +259,8 @@ def group(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
 
 
 def by_system(numbers: Iterable[Number]) -> dict[System, list[Number]]:
-    return group(numbers, lambda number: number.system)
+    systems = group(numbers, lambda number: number.system)
+    return {system: systems[system] for system in sorted(systems, key=lambda one: one.place)}
 
 
 def distinct(runs: Iterable[Run]) -> list[Run]:

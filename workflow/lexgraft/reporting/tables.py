@@ -50,11 +50,19 @@ class Column:
         return "long" if any(len(cell) > 24 or "\n" in cell for cell in self.cells) else "short"
 
 
+def own_titles(table: Table) -> list[str]:
+    """Of the columns that the page could show."""
+    return _titles(table.shown or table.rows)
+
+
 def shown_columns(table: Table) -> list[Column]:
     """Rounded, and without the columns that are blank throughout."""
     rows = table.shown or table.rows
-    columns = [Column(title, _cells([row.get(title) for row in rows])) for title in _titles(rows)]
-    return [column for column in columns if any(column.cells)]
+    titles = table.columns or {title: title for title in own_titles(table)}
+    columns = [
+        Column(shown, _cells([row.get(key) for row in rows])) for key, shown in titles.items()
+    ]
+    return [column for column in columns if any(column.cells)] or columns
 
 
 def as_csv(table: Table) -> bytes:

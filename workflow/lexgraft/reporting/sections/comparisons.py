@@ -76,7 +76,7 @@ def _blocks(findings: Findings, with_figure: bool) -> list[Block]:
     what = f"{metric} on {subject(scale.task, scale.language)}"
     if with_figure:
         hint = {1: " (higher is better)", -1: " (lower is better)", 0: ""}[ranking.direction]
-        axes, key = plot_ranking(ranking.standings, what + hint)
+        axes, key = plot_ranking(ranking.shown, what + hint)
         blocks.append(render(axes, name, f"{what}. {key}"))
     return [*blocks, _table(findings, name, what)]
 
@@ -87,7 +87,7 @@ def _table(findings: Findings, name: str, what: str) -> Table:
     flags = {one: findings.flags(one) for one in ranking.standings}
     first, *rest = [flags[one] for one in flags if one.system.condition == "model"] or [[]]
     common = [flag for flag in first if rest and all(flag in other for other in rest)]
-    for one in ranking.standings:
+    for one in ranking.shown:
         others = _other_metrics(findings, one)
         rows.append(_exact(one, ranking.scale.metric) | {"Notes": "; ".join(flags[one])} | others)
         notes = "; ".join(flag for flag in flags[one] if flag not in common)

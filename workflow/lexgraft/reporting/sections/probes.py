@@ -23,7 +23,7 @@ def layer_blocks(results: Results) -> list[Block]:
     )
     if not scores:
         return []
-    scores = _without_needless_probes(scores)
+    scores = sorted(_without_needless_probes(scores), key=lambda number: number.system.place)
     by_model, by_task = group(scores, _model), group(scores, lambda n: (_task(n), n.test_set))
     # Whichever way round gives fewer maps: a model's tasks, or a task's models.
     if len(by_model) <= len(by_task):
@@ -122,6 +122,7 @@ def context_blocks(results: Results, rankings: list[Ranking]) -> list[Block]:
     blocks: list[Block] = []
     for (probe, objective), same in probes.items():
         title = f"{probe}, {objective} encoders" if objective else probe
+        same.sort(key=lambda number: number.system.place)
         systems = group(same, lambda number: number.system.without("probe"))
         blocks += _by_offset(title, systems)
         for ranking in rankings:
@@ -172,7 +173,7 @@ def _points(systems: dict[System, list[Number]], ranking: Ranking) -> Iterator[t
     for system, same in by_system(frozen).items():
         encoder = same[0].run.pretraining
         if encoder and encoder.id in probed:
-            lexicon = System(system.without("encoder", *dict(encoder.system.parts)).parts)
+            lexicon = system.without("encoder", *dict(encoder.system.parts)).plain
             twin = probed[encoder.id]
             lexicons.setdefault(lexicon, {})[twin.name] = _context_score(systems[twin]), mean(same)
     for lexicon, points in lexicons.items():

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from lexgraft.reporting.blocks import Block, Table, Text
 from lexgraft.reporting.canvas import COLOURS, new_axes, render
 from lexgraft.reporting.plots import plot_bars
-from lexgraft.reporting.results import Number, Results, Run, System, distinct, group, mean, samples
+from lexgraft.reporting.results import Number, Results, Run, distinct, group, mean, samples
 from lexgraft.reporting.wording import count, listed, metric_name, subject
 
 
@@ -136,4 +136,4 @@ def _entry(run: Run) -> Box:
     """All the seeds, repeats and swept settings of an entry share a box."""
     if run.stage == "corpus":
         return run.stage, run.subject
-    return run.stage, System(run.system.without(*run.system.swept).parts).name
+    return run.stage, run.system.without(*run.system.swept).plain.name

@@ -149,16 +149,19 @@ def _has_a_place(label: str, value: Any) -> bool:
 def _sweep(scale: Scale, numbers: list[Number], label: str, values: list[Any]) -> Figure:
     places = {value: index if label == REVISION else value for index, value in enumerate(values)}
     curves = [
-        curve(system, same, lambda number: places[number.system.get(label)])
-        for system, same in group(numbers, lambda number: number.system.without(label)).items()
+        curve(system, same, lambda number: places[number.run.system.get(label)])
+        for system, same in by_system(
+            replace(n, system=n.system.without(label)) for n in numbers
+        ).items()
     ]
-    axes = plot_curves(curves, label, _y_label(scale))
+    shown = numbers[0].system.display.names.get(label, label)
+    axes = plot_curves(curves, shown, _y_label(scale))
     if label == REVISION:
         axes.set_xticks(range(len(values)), values, rotation=40, ha="right")
     else:
         tick_values(axes, values)
     what = subject(scale.task, scale.language)
-    caption = f"{_y_label(scale)} on {what} against {label}, as means over seeds. {BANDS}"
+    caption = f"{_y_label(scale)} on {what} against {shown}, as means over seeds. {BANDS}"
     return render(axes, f"sweep-{label}-{what}-{scale.metric}", caption)
 
 
