@@ -91,7 +91,7 @@ class Model:
         for index, text in enumerate(windows.by_example["text"]):
             by_text[text].append(read[index])
         joined = (map(torch.cat, zip(*pieces, strict=True)) for pieces in by_text)
-        spell = model.vocabulary.tokenizer.id_to_token
+        spell: Any = model.vocabulary.tokenizer.id_to_token
         return [States([*map(spell, ids.tolist())], states.numpy()) for ids, states in joined]
 
     @contextmanager

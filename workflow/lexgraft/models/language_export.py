@@ -97,7 +97,7 @@ def _prompt_tokenizer(model: Model, original: Any) -> Any:
     vocabulary = model.vocabulary
     first = vocabulary.special_ids["cls"]
     start, end = map(vocabulary.tokenizer.id_to_token, (first, vocabulary.special_ids["sep"]))
-    settings = {"bos_token": start, "eos_token": end}
+    settings: dict[str, Any] = {"bos_token": start, "eos_token": end}
     if original is not None and (template := original.chat_template):
         marks = [mark for mark in original.get_added_vocab() if mark in str(template)]
         # Without the tokens that mark its turns, a template would only give unknown words.

@@ -78,7 +78,8 @@ class Workflow:
     def shorten_output(self, job_ended: Callable[[Any], None], idle: Callable[[], None]) -> None:
         """Keep routine messages off the terminal, unless the command line asks for details. The log
         file has them all. `idle` is called if there is nothing to do, which no hook is told."""
-        manager, jobs = self._workflow.logger_manager, {}
+        manager = self._workflow.logger_manager
+        jobs: dict[int, Any] = {}
         settings = manager.settings
         if settings.dryrun or settings.verbose or settings.printshellcmds:
             return
