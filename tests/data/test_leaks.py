@@ -134,7 +134,9 @@ def test_a_task_that_overlaps_nothing_passes_and_retrains_nothing(study):
     assert {"en-leak-check", "wo-leak-check"} < run_corpora(study).keys()
     before = plan_study(parse_study(study | {"tasks": {}, "finetuning": {}}))
     trained = {key for key, job in before.jobs.items() if job.stage != "corpus"}
-    assert len(trained) == 2 and trained < plan_study(parse_study(study)).jobs.keys()
+    stages = sorted(before.jobs[key].stage for key in trained)
+    assert stages == ["embed", "export", "export", "pretrain"]
+    assert trained < plan_study(parse_study(study)).jobs.keys()
 
 
 @pytest.mark.parametrize(("language", "file"), [("en", "more.txt"), ("wo", "wo.txt")])
