@@ -9,11 +9,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tests.running import Finished, run_study
 
-ResultT = TypeVar("ResultT")
 Row = dict[str, Any]
 
 CHECKOUT = Path(__file__).parents[1]
@@ -31,7 +30,7 @@ def row(benchmark: str, peer: str, case: str, unit: str, ours: float, theirs: fl
     return names | {"ours": ours, "theirs": theirs, "ratio": ratio}
 
 
-def alone(function: Callable[..., ResultT], *arguments: Any) -> ResultT:
+def alone[ResultT](function: Callable[..., ResultT], *arguments: Any) -> ResultT:
     """So that no contender inherits another's allocator settings or compiled kernels."""
     with ProcessPoolExecutor(1, _PROCESSES) as process:
         return process.submit(function, *arguments).result()

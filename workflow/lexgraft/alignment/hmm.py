@@ -49,7 +49,7 @@ class _Side:
     share_of_stem: np.ndarray
 
     @classmethod
-    def of(cls, sentences: Sentences) -> "_Side":
+    def of(cls, sentences: Sentences) -> _Side:
         words, lower = numbered(["", *map(lower_case, sentences.words)])
         stems, stem_of = numbered(word[:STEM_LETTERS] for word in words)
         tokens = np.append(lower[1:][sentences.ids], np.int32(0))

@@ -51,7 +51,7 @@ class Translations:
             pq.write_table(pa.table(words | {"links": links.data}), folder / f"{name}.parquet")
 
     @classmethod
-    def load(cls, folder: Path) -> "Translations":
+    def load(cls, folder: Path) -> Translations:
         words, *tables = (
             pq.ParquetFile(folder / f"{name}.parquet").read()
             for name in ("words", "aligned", "listed")

@@ -55,7 +55,7 @@ class Sentences:
     offsets: np.ndarray
 
     @classmethod
-    def split(cls, texts: pa.Array, splitter: Splitter) -> "Sentences":
+    def split(cls, texts: pa.Array, splitter: Splitter) -> Sentences:
         """Runs between spaces repeat, so each is split only once."""
         rows = pc.utf8_split_whitespace(texts)
         runs = rows.flatten().dictionary_encode()
@@ -70,7 +70,7 @@ class Sentences:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    def truecased(self, running_text: np.ndarray) -> "Sentences":
+    def truecased(self, running_text: np.ndarray) -> Sentences:
         """Without capitals that only open a sentence. `running_text` is false for list entries."""
         words, lower = numbered([*self.words, *map(lower_case, self.words)])
         lower = lower[len(self.words) :]

@@ -38,7 +38,7 @@ class Study:
         """The names that `load` takes: paths through the stages, such as `bert/tagger/spanish`."""
         return list(self._runs)
 
-    def load(self, name: str, where: dict[str, Any] | None = None, **columns: Any) -> "Model":
+    def load(self, name: str, where: dict[str, Any] | None = None, **columns: Any) -> Model:
         """One run of a model, chosen by columns of `metrics` such as `seed` and `task`.
 
         `where` takes those of swept settings, whose names have dots. Unless they are given, the

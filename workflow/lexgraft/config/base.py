@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, Generic, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 from pydantic import (
     AfterValidator,
@@ -102,14 +102,12 @@ Paths = Annotated[
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-T = TypeVar("T")
-
 MAX_RUNS = 10_000
 """Combinations times repeats, for one entry."""
 
 
 @dataclass(frozen=True)
-class Variant(Generic[T]):
+class Variant[T]:
     settings: T
     swept: dict[str, Any]
 
@@ -122,7 +120,7 @@ class Runs(Settings):
     """Runs on each upstream seed. Not for languages and tasks, which train nothing."""
 
     @model_validator(mode="after")
-    def _check(self) -> "Runs":
+    def _check(self) -> Runs:
         runs = math.prod(map(len, self.sweep.values())) * self.repeats
         if runs > MAX_RUNS:
             raise ValueError(
@@ -134,7 +132,7 @@ class Runs(Settings):
         return self
 
 
-class Entry(Settings, Generic[T]):
+class Entry[T](Settings):
     variants: list[Variant[T]]
     repeats: int = 1
 
@@ -158,7 +156,7 @@ class Entry(Settings, Generic[T]):
         return {"variants": variants, "repeats": runs.repeats}
 
     @model_validator(mode="after")
-    def _label_with_validated_numbers(self) -> "Entry[T]":
+    def _label_with_validated_numbers(self) -> Entry[T]:
         """`1e6` and `1000000` tokens are one setting, so they get one label."""
         for variant in self.variants:
             for key in variant.swept:

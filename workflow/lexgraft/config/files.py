@@ -28,7 +28,7 @@ def _codec_name(name: str) -> str:
     """One spelling for `latin-1`, `Latin1` and `ISO-8859-1`, so that they hash alike."""
     try:
         "a".encode(name)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise ValueError(f"`{name}` is not an encoding such as latin-1, cp1252 or utf-16") from None
     return codecs.lookup(name).name
 

@@ -45,7 +45,7 @@ class Fitting(Settings):
     """Adam's peak rate. By default it follows from the classifier and the width of its input."""
 
     @model_validator(mode="after")
-    def _check_hidden(self) -> "Fitting":
+    def _check_hidden(self) -> Fitting:
         if self.classifier == "linear" and self.hidden:
             raise ValueError(
                 "a linear classifier has no `hidden` size; choose another `classifier`"
@@ -74,7 +74,7 @@ class LayerProbe(TaskProbe, Fitting):
     """Also measure the online code length of each classification task's training labels."""
 
     @model_validator(mode="after")
-    def _check_vectors(self) -> "LayerProbe":
+    def _check_vectors(self) -> LayerProbe:
         if self.vectors and "static" not in self.controls:
             raise ValueError("`vectors` are for the `static` control; add it to `controls`")
         return self

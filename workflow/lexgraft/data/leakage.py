@@ -36,7 +36,7 @@ class Keys:
     short: np.ndarray
 
     @classmethod
-    def of(cls, rows: Iterable[Row]) -> "Keys":
+    def of(cls, rows: Iterable[Row]) -> Keys:
         values, short = array("Q"), []
         for row in rows:
             forms = _forms(row)

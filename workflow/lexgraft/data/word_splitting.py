@@ -74,7 +74,7 @@ class WordSplitter:
         return ends
 
     @classmethod
-    def learn(cls, runs: Counter[Spelt]) -> "WordSplitter":
+    def learn(cls, runs: Counter[Spelt]) -> WordSplitter:
         """A decision list: a context is kept where it corrects the more general ones."""
         splitter = cls()
         places = []
@@ -100,7 +100,7 @@ class WordSplitter:
         (folder / FILE_NAME).write_text(text, encoding="utf-8")
 
     @classmethod
-    def load(cls, *folders: Path | None) -> "WordSplitter":
+    def load(cls, *folders: Path | None) -> WordSplitter:
         """From the first of the folders that has one, or else with Unicode's rules alone."""
         paths = [folder / FILE_NAME for folder in folders if folder]
         return next((cls(**json.loads(p.read_bytes())) for p in paths if p.is_file()), cls())

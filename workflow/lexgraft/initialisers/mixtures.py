@@ -1,14 +1,13 @@
 """Every start but `random` makes a new token's row a weighted mean of the old language's rows."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
 
-Mixture: TypeAlias = sparse.csr_array
+type Mixture = sparse.csr_array
 """[new token, old token]. A row sums to 1, or to 0 where nothing is known of the token."""
 Shape = tuple[int, int]
 

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +18,6 @@ BREAK = -1
 """Stands after each example."""
 
 _SPLITTER = word_splitter(PLAIN_WORDS)
-Chunk = TypeVar("Chunk")
 
 
 def sample_ids(corpus: Path, most_tokens: int = MOST_TOKENS) -> np.ndarray:
@@ -52,7 +50,7 @@ def split_words(text: str) -> list[str]:
     return [word for word, _ in _SPLITTER.pre_tokenize_str(unicodedata.normalize("NFC", text))]
 
 
-def _spread(chunks: Iterable[Chunk], size: Callable[[Chunk], int], most: int) -> list[Chunk]:
+def _spread[Chunk](chunks: Iterable[Chunk], size: Callable[[Chunk], int], most: int) -> list[Chunk]:
     """Evenly spaced chunks: whenever they pass `most` in size, every other one is let go."""
     kept: list[Chunk] = []
     stride = 1

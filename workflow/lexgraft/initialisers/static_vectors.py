@@ -55,7 +55,7 @@ def static_vectors(
     blocks = [weight * ppmi(_count(occurrences, columns, offsets)) for offsets, weight in CONTEXTS]
     matrix = unit_rows(sparse.hstack(blocks, format="csr"))
     if spelt is not None:
-        endings = feature_rows(_endings(spelt[token]) for token in tokens)
+        endings = feature_rows(_endings(spelt[token]) for token in tokens.tolist())
         matrix = sparse.hstack([matrix, ENDING_WEIGHT * unit_rows(endings)], format="csr")
     vectors = unit(_reduce(matrix, DIMENSIONS, rng))
     return StaticVectors(tokens, unit(vectors - vectors[:MOST_FITTED].mean(0)), counts[tokens])

@@ -37,7 +37,7 @@ class Evidence:
     """How often a word is expected, for choosing which words get a token."""
     is_stem: np.ndarray
 
-    def kept(self, rows: np.ndarray) -> "Evidence":
+    def kept(self, rows: np.ndarray) -> Evidence:
         words = [self.words[row] for row in rows]
         return Evidence(
             words, self.links[rows], self.counts[rows], self.uses[rows], self.is_stem[rows]

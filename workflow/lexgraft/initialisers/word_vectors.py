@@ -30,7 +30,7 @@ class WordVectors:
     words too rare for a vector, and the break between examples."""
 
     @classmethod
-    def train(cls, words: list[str], ids: np.ndarray, rng: np.random.Generator) -> "WordVectors":
+    def train(cls, words: list[str], ids: np.ndarray, rng: np.random.Generator) -> WordVectors:
         """From a text given as numbers of `words`."""
         trained = static_vectors(ids, len(words), rng, words)
         if not len(trained.tokens):
@@ -64,7 +64,7 @@ class WordVectors:
         save_file(arrays, folder / "vectors.safetensors")
 
     @classmethod
-    def load(cls, folder: Path) -> "WordVectors":
+    def load(cls, folder: Path) -> WordVectors:
         arrays = load_file(folder / "vectors.safetensors")
         arrays["vectors"] = arrays["vectors"].astype(np.float32)
         return cls(pq.ParquetFile(folder / "words.parquet").read()["word"].to_pylist(), **arrays)

@@ -69,7 +69,7 @@ class Encoder(nn.Module):
         }
 
     @classmethod
-    def from_description(cls, description: dict[str, Any]) -> "Encoder":
+    def from_description(cls, description: dict[str, Any]) -> Encoder:
         """With weights that are yet to be loaded."""
         return cls(**{**description, "body": build_body(description["body"], draw_weights=False)})
 

@@ -49,10 +49,12 @@ def export_like(original: Path, model: Model, folder: Path) -> None:
     config = transformers.AutoConfig.from_pretrained(original, trust_remote_code=False)
     saved_as = (config.architectures or [""])[0]
     exported, missing = load_checkpoint(getattr(transformers, saved_as, AutoModel), original)
-    exported.resize_token_embeddings(len(model.lexicon.rows), mean_resizing=False)
+    if exported.get_output_embeddings() is not None:
+        exported.resize_token_embeddings(len(model.lexicon.rows), mean_resizing=False)
     if (output := exported.get_output_embeddings()) is not None:
         output.weight.copy_(model.output_table())
-    exported.get_input_embeddings().weight.copy_(model.table())
+    # Not a copy: the table can be larger than all the rest.
+    exported.get_input_embeddings().weight.data = model.table()
     # Some families keep the output bias twice, and resize only one.
     for name, weight in exported.named_parameters():
         if name.endswith("bias") and len(weight) == len(model.lexicon.rows) and output is not None:

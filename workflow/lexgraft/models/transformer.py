@@ -37,7 +37,7 @@ class TransformerBody(Body):
         self.reads_types = getattr(config, "type_vocab_size", 0) > 1
 
     @classmethod
-    def from_description(cls, description: dict[str, Any], draw_weights: bool) -> "TransformerBody":
+    def from_description(cls, description: dict[str, Any], draw_weights: bool) -> TransformerBody:
         config = AutoConfig.for_model(description["model_type"], **description["config"])
         with nullcontext() if draw_weights else no_init_weights():
             network = AutoModel.from_config(config, dtype=torch.float32, **attention_kernel())

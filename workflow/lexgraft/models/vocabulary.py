@@ -32,7 +32,7 @@ class Vocabulary:
         self.tokenizer.encode_special_tokens = True
 
     @classmethod
-    def of_corpus(cls, folder: Path) -> "Vocabulary":
+    def of_corpus(cls, folder: Path) -> Vocabulary:
         return cls(Tokenizer.from_file(str(folder / "tokenizer.json")), dict(SPECIAL_IDS))
 
     @property
@@ -66,7 +66,7 @@ class Vocabulary:
         before, after = tokens[:text], tokens[text + 1 :]
         return [t for t in before if t is not None], [t for t in after if t is not None]
 
-    def framed_like(self, other: "Vocabulary") -> "Vocabulary":
+    def framed_like(self, other: Vocabulary) -> Vocabulary:
         """These tokens, with the special tokens that `other` puts around texts and pairs."""
         roles = {other.special_ids[role]: role for role in ("sep", "cls")}
         names = {

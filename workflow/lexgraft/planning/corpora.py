@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 from lexgraft.config.base import Settings, Variant
 from lexgraft.config.encoders import TrainedEncoder
@@ -25,8 +25,6 @@ from lexgraft.spec.names import look_up, per_language
 from lexgraft.spec.splits import keeps_copies
 from lexgraft.spec.tokenizers import most_tokens
 from lexgraft.store.job import Job, Node
-
-T = TypeVar("T")
 
 
 class Corpora:
@@ -142,7 +140,7 @@ class Corpora:
                 sizes.append(most_tokens(tokenizer) if tokenizer else vocab_size(settings))
         return max(sizes)
 
-    def _once(self, key: Hashable, make: Callable[[], T]) -> T:
+    def _once[T](self, key: Hashable, make: Callable[[], T]) -> T:
         if key not in self._planned:
             self._planned[key] = make()
         return self._planned[key]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -12,8 +12,6 @@ from lexgraft.errors import UserError
 from lexgraft.spec.labels import Labels
 from lexgraft.spec.layers import layer_range
 from lexgraft.store.job import Cost, Job, Node
-
-SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,9 @@ def runs(stage: str, entry: Entry[Any], upstream: Labels) -> Iterator[tuple[Any,
             yield variant.settings, labels, upstream.seed + repeat * 2**32
 
 
-def job_settings(kind: type[SettingsT], entry: BaseModel, **changes: Any) -> SettingsT:
+def job_settings[SettingsT: BaseModel](
+    kind: type[SettingsT], entry: BaseModel, **changes: Any
+) -> SettingsT:
     """The part of an entry that decides a job's result, without the names that it refers to."""
     values = {name: value for name, value in entry if name in kind.model_fields}
     return kind.model_construct(**(values | changes))

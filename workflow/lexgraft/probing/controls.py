@@ -34,7 +34,8 @@ def majority(task: Task, words: list[str], by_word: bool) -> dict[str, Tensor]:
             zip(spelt(train, last), targets, strict=True)
         )
         for split, fallback in predicted.items():
-            predicted[split] = [*map(answers.get, spelt(task.splits[split], last), fallback)]
+            keys = spelt(task.splits[split], last)
+            predicted[split] = [*map(answers.get, keys, fallback, strict=True)]
     return {split: torch.tensor(values) for split, values in predicted.items()}
 
 

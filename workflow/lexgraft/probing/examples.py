@@ -63,7 +63,7 @@ class Examples:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def __getitem__(self, index: Tensor) -> "Examples":
+    def __getitem__(self, index: Tensor) -> Examples:
         return Examples(self.rows[index], self.targets[index], self.sentence[index])
 
     def shuffled_sentences(self, generator: torch.Generator) -> Tensor:
@@ -83,7 +83,7 @@ class Task:
     """How many labels a probe can predict: those of the training data."""
     positive_label: str | None = None
 
-    def with_targets(self, targets: dict[str, Tensor], metric: str) -> "Task":
+    def with_targets(self, targets: dict[str, Tensor], metric: str) -> Task:
         splits = {name: replace(part, targets=targets[name]) for name, part in self.splits.items()}
         return replace(self, splits=splits, metric=metric)
 

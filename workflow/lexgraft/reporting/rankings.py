@@ -57,7 +57,7 @@ class Scale(NamedTuple):
 class Standing:
     system: System
     numbers: list[Number]
-    baseline: "Standing | None" = None
+    baseline: Standing | None = None
     difference: Estimate | None = None
     p: float = math.nan
     """Of the difference, corrected for all the differences in the ranking."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lexgraft.config.jobs import Facts, Role
 from lexgraft.config.report import ReportSettings
@@ -14,9 +14,6 @@ from lexgraft.reporting.statistics import Samples
 from lexgraft.reporting.wording import subject
 from lexgraft.spec.labels import ENTRIES, Labels
 from lexgraft.store.manifest import read_manifest
-
-T = TypeVar("T")
-K = TypeVar("K", bound=Hashable)
 
 PATH = ("encoder", "finetuning", "embeddings")
 RANDOM, SCRATCH, CONTINUED = "random encoder", "from scratch", "continued training"
@@ -98,17 +95,17 @@ class System:
         return self.origin in (RANDOM, SCRATCH) or self.condition not in MODEL_CONDITIONS
 
     @property
-    def plain(self) -> "System":
+    def plain(self) -> System:
         """Without its role."""
         return System(self.parts, display=self.display)
 
     def get(self, label: str) -> Any:
         return dict(self.parts).get(label)
 
-    def without(self, *labels: str) -> "System":
+    def without(self, *labels: str) -> System:
         return replace(self, parts=tuple(part for part in self.parts if part[0] not in labels))
 
-    def closest(self, others: Iterable["System"]) -> "System | None":
+    def closest(self, others: Iterable[System]) -> System | None:
         """The one with the most entries and settings in common."""
         return max(others, key=lambda other: len({*self.parts} & {*other.parts}), default=None)
 
@@ -123,20 +120,20 @@ class Run:
     folder: Path
     manifest: dict[str, Any]
     display: Display
-    inputs: dict[Role, "Run"] = field(default_factory=dict)
+    inputs: dict[Role, Run] = field(default_factory=dict)
 
     @property
     def facts(self) -> Facts:
         return self.manifest["facts"]
 
     @cached_property
-    def lineage(self) -> list["Run"]:
+    def lineage(self) -> list[Run]:
         """This run, then all that it rests on."""
         upstream = [run for parent in self.inputs.values() for run in parent.lineage]
         return list(dict.fromkeys([self, *upstream]))
 
     @cached_property
-    def pretraining(self) -> "Run | None":
+    def pretraining(self) -> Run | None:
         """The job that made its encoder, unless that is a model of stage embed."""
         found = (run for run in self.lineage if run.stage == "pretrain")
         return None if self.is_chained else next(found, None)
@@ -250,7 +247,7 @@ def load_results(request: dict[str, Any]) -> Results:
     return results
 
 
-def group(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
+def group[T, K: Hashable](items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     """Groups in order of first appearance, which is the config's order."""
     groups: dict[K, list[T]] = {}
     for item in items:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Request = dict[str, Any]
 
 
-def report_request(study: "Study", plan: "Plan", store: Store) -> Request:
+def report_request(study: Study, plan: Plan, store: Store) -> Request:
     nodes = [
         {
             "id": node.job.id,

@@ -42,7 +42,7 @@ class Labels:
     ranks: Sequence[str] = ()
     """The `finetuning` entries whose source languages are ranked."""
 
-    def __or__(self, other: "Labels") -> "Labels":
+    def __or__(self, other: Labels) -> Labels:
         """What `other` sets wins."""
         values: dict[str, Any] = {**vars(self), **other.given(), "swept": self.swept | other.swept}
         return Labels(**values)

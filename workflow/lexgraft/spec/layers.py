@@ -13,7 +13,7 @@ def layer_range(part: str) -> range | None:
     return range(int(found[1]), int(found[2] or found[1]) + 1) if found else None
 
 
-def body_parameters(shape: "Architecture") -> int:
+def body_parameters(shape: Architecture) -> int:
     """Weights in the body of the Transformer, without tables."""
     matrices = 4 * shape.width**2 + 2 * shape.width * shape.feed_forward
     return shape.layers * (matrices + 9 * shape.width + shape.feed_forward)

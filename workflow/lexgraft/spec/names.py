@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from lexgraft.errors import UserError
 
 if TYPE_CHECKING:
     from lexgraft.config.jobs import Role
 
-T = TypeVar("T")
 
 MOST_CHOICES_SHOWN = 40
 
 
-def look_up(mapping: Mapping[str, T], name: str, key_path: str) -> T:
+def look_up[T](mapping: Mapping[str, T], name: str, key_path: str) -> T:
     if name not in mapping:
         raise UserError(undefined(name, mapping, key_path))
     return mapping[name]
@@ -39,16 +38,16 @@ def hint(name: Any, known: Iterable[Any]) -> str:
     return f"Choose from: {', '.join(choices[:MOST_CHOICES_SHOWN])}{more}." if choices else ""
 
 
-def numbered(role: "Role", index: int) -> "Role":
+def numbered(role: Role, index: int) -> Role:
     """One of a job's several inputs of a role: `data`, `data1`, `data2`."""
     return cast("Role", f"{role}{index or ''}")
 
 
-def per_language(role: "Role", index: int = 0) -> "Role":
+def per_language(role: Role, index: int = 0) -> Role:
     """An input of pretraining, or of a tokenizer, for each language: `corpus0`, `corpus1`."""
     return cast("Role", f"{role}{index}")
 
 
-def task_role(task: str) -> "Role":
+def task_role(task: str) -> Role:
     """The data of one of a probe's tasks."""
     return cast("Role", f"task:{task}")

@@ -11,5 +11,5 @@ SPECIAL_IDS = {role: index for index, role in enumerate(SPECIAL_TOKENS)}
 FIRST_WORD_ID = len(SPECIAL_TOKENS)
 
 
-def most_tokens(settings: "TokenizerSettings") -> int:
+def most_tokens(settings: TokenizerSettings) -> int:
     return settings.vocab_size or (32_000 if settings.type == "word" else 8_000)

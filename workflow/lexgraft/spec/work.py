@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from pydantic import BaseModel
 
 if TYPE_CHECKING:
     from lexgraft.config.jobs import Facts, Role
 
-SettingsT = TypeVar("SettingsT", bound=BaseModel)
 
 MANIFEST = "manifest.json"
 
@@ -21,17 +20,17 @@ MANIFEST = "manifest.json"
 class Work:
     values: dict[str, Any]
     seed: int
-    inputs: dict["Role", Path]
+    inputs: dict[Role, Path]
     """Finished artifacts, by role."""
     output: Path
     """An empty folder, published as the artifact when the script returns."""
     scratch: Path
     """Outlives a kill, and is deleted on publication."""
     metrics: list[dict[str, Any]] = field(default_factory=list)
-    facts: "Facts" = field(default_factory=lambda: cast("Facts", {}))
+    facts: Facts = field(default_factory=lambda: cast("Facts", {}))
     on_progress: Callable[[int, int, float | None], None] | None = None
 
-    def settings(self, model: type[SettingsT]) -> SettingsT:
+    def settings[SettingsT: BaseModel](self, model: type[SettingsT]) -> SettingsT:
         return model.model_validate(self.values)
 
     def record(self, metric: str, value: float, **keys: Any) -> None:
@@ -63,6 +62,6 @@ class Work:
             self.on_progress(done, total, loss)
 
 
-def read_facts(artifact: Path) -> "Facts":
+def read_facts(artifact: Path) -> Facts:
     """What an earlier job noted about its output."""
     return json.loads((artifact / MANIFEST).read_bytes())["facts"]

@@ -88,7 +88,7 @@ def _vector(numbers: list[str], width: int, place: str) -> np.ndarray:
     try:
         vector = np.array(numbers, np.float32)
     except ValueError:
-        vector = np.array([np.nan])
+        vector = np.array([np.nan], np.float32)
     if not width or len(vector) != width or not np.isfinite(vector).all():
         raise UserError(f"{place}: expected a word and {width or 'some'} numbers")
     return vector

@@ -42,7 +42,7 @@ class Artifact:
     def checksum(self) -> str:
         return self.manifest["checksum"]
 
-    def was_made_from(self, inputs: dict[Role, "Artifact"]) -> bool:
+    def was_made_from(self, inputs: dict[Role, Artifact]) -> bool:
         recorded = {role: entry["checksum"] for role, entry in self.manifest["upstream"].items()}
         return recorded == {role: artifact.checksum for role, artifact in inputs.items()}
 

@@ -36,7 +36,7 @@ def model_files(folder: Path) -> list[str]:
 def read_memo(path: Path) -> dict[str, Any]:
     try:
         return json.loads(path.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

@@ -124,7 +124,7 @@ def _list_model(name: str, revision: str | None) -> tuple[str, list[str]]:
         return str(info.sha), [file.rfilename for file in info.siblings or []]
     except errors.HfHubHTTPError:
         raise
-    except (OSError, errors.HTTPError):
+    except OSError, errors.HTTPError:
         # No network, but the model may have been downloaded by another study or program.
         config = client.try_to_load_from_cache(name, "config.json", revision=revision)
         snapshot = Path(config).parent if isinstance(config, str) else None

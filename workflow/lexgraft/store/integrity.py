@@ -26,7 +26,7 @@ def is_intact(folder: Path, manifest: Manifest, sha256: Hasher) -> bool:
     """Quick: it reads only the files that were written to, or copied, since the job ended."""
     try:
         touched = _touched(folder, manifest)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
     return not (touched and changed_files(folder, manifest, touched, sha256))
 

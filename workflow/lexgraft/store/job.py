@@ -25,7 +25,7 @@ class Job:
     digest: str
     settings: dict[str, Any]
     seed: int | None = None
-    inputs: dict[Role, "Job"] = field(default_factory=dict)
+    inputs: dict[Role, Job] = field(default_factory=dict)
     cost: Cost = Cost()
     decisive: Any = None
     """The settings as they enter the hash."""

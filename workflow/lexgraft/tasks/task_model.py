@@ -54,7 +54,7 @@ class TaskModel(nn.Module):
         self.splitter = WordSplitter()
 
     @classmethod
-    def load(cls, inputs: Mapping[Role, Path], head: int = 0, reader: int = 0) -> "TaskModel":
+    def load(cls, inputs: Mapping[Role, Path], head: int = 0, reader: int = 0) -> TaskModel:
         """From a fine-tuned `encoder` folder, reading through `lexicon` if that is given.
 
         `head` and `reader` count the tasks and languages of a model that has several.

@@ -39,7 +39,7 @@ class Batch:
     def inputs(self) -> tuple[Tensor, Tensor | None, Tensor | None, Tensor | None]:
         return self["ids"], self.mask, self.columns.get("types"), self.columns.get("position_ids")
 
-    def shard(self, rank: int, processes: int) -> "Batch":
+    def shard(self, rank: int, processes: int) -> Batch:
         rows = slice(rank, None, processes)
         return replace(
             self,
@@ -49,7 +49,7 @@ class Batch:
             slots=None,
         )
 
-    def to(self, place: torch.device) -> "Batch":
+    def to(self, place: torch.device) -> Batch:
         """Adds `positions` and `wanted`: where the targets are in the flattened batch, and what.
 
         Finding them here spares a GPU from reporting back on every step. Spare `slots` get other
@@ -83,7 +83,7 @@ class Examples:
     @classmethod
     def from_lists(
         cls, by_token: dict[str, Sequence[Sequence[int]]], **by_example: Sequence[int]
-    ) -> "Examples":
+    ) -> Examples:
         return cls(
             np.array([len(ids) for ids in by_token["ids"]], np.int64),
             {name: np.fromiter(chain(*rows), np.int64) for name, rows in by_token.items()},

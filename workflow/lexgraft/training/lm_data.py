@@ -26,12 +26,12 @@ class Sentences:
     lengths: np.ndarray
 
     @classmethod
-    def of(cls, table: pa.Table) -> "Sentences":
+    def of(cls, table: pa.Table) -> Sentences:
         rows = table["ids"].combine_chunks()
         lengths = np.diff(rows.offsets.to_numpy()).astype(np.int64)
         return cls(rows.flatten().to_numpy(), lengths[lengths > 0])
 
-    def sample(self, tokens: int) -> "Sentences":
+    def sample(self, tokens: int) -> Sentences:
         """About this many tokens, from sentences spread evenly over the whole."""
         chosen = np.arange(len(self.lengths)) % max(1, len(self.ids) // tokens) == 0
         return Sentences(self.ids[np.repeat(chosen, self.lengths)], self.lengths[chosen])

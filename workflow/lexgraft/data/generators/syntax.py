@@ -11,7 +11,7 @@ class Slot:
     relation: str
     chance: float = 1.0
     """Of being filled, given that its head is."""
-    dependents: tuple["Slot", ...] = ()
+    dependents: tuple[Slot, ...] = ()
     pronoun_chance: float = 0.0
 
 

@@ -35,7 +35,7 @@ STRING, STRINGS, NUMBERS = pa.string(), pa.list_(pa.string()), pa.list_(pa.int32
 LANGUAGE_PREFIX = re.compile(r"[a-z]{2,3}(-[a-z]+)*:(?!//)")
 
 Splits = dict[str, list[Example]]
-READERS: dict[str, type["TaskReader"]] = {}
+READERS: dict[str, type[TaskReader]] = {}
 
 
 @dataclass

@@ -28,7 +28,7 @@ class Parsing(Task):
     label_column = "relations"
 
     def gold(self, data: Columns) -> list[Any]:
-        return list(map(_arcs, data["heads"], data["relations"]))
+        return list(map(_arcs, data["heads"], data["relations"], strict=True))
 
     def examples(self, model: Model, data: Columns) -> Examples:
         """Columns other than `ids` hold one value per word, from the left."""
@@ -84,7 +84,7 @@ class Parsing(Task):
         heads = [best_tree(scores) for scores in arcs.float().log_softmax(-1).cpu().numpy()]
         scores = head.relation_scores(*features, torch.tensor(heads, device=words.device))
         relations = [[self.labels[index] for index in row] for row in scores.argmax(-1).tolist()]
-        return list(map(_arcs, heads, relations))
+        return list(map(_arcs, heads, relations, strict=True))
 
     def baseline(self, data: Columns) -> list[Any]:
         """Each word hangs on the next one, by the commonest relation."""
@@ -122,10 +122,10 @@ class _Group:
     losses: np.ndarray
     """For each head, how much worse it is than the best: 0 or less."""
     head: int
-    members: list["_Group"] = field(default_factory=list)
+    members: list[_Group] = field(default_factory=list)
 
     @classmethod
-    def of_cycle(cls, members: list["_Group"]) -> "_Group":
+    def of_cycle(cls, members: list[_Group]) -> _Group:
         words = [word for member in members for word in member.words]
         scores = reduce(np.maximum, (member.losses for member in members))
         scores[words] = -np.inf

@@ -78,7 +78,7 @@ class Answering(Task):
         contexts, spans = data["context"], self.spans(model, head, data, device)
         if "original_context" in data:
             contexts = data["original_context"]
-            spans = list(map(_before_translation, spans, data["word_places"]))
+            spans = list(map(_before_translation, spans, data["word_places"], strict=True))
         return [context[start:end] for context, (start, end) in zip(contexts, spans, strict=True)]
 
     def baseline(self, data: Columns) -> list[Any]:
