@@ -129,6 +129,7 @@ def test_a_job_that_fails_raises_its_cause(tmp_path, monkeypatch):
         lexgraft.run_study(cores=1)
 
 
+@pytest.mark.system
 def test_the_graft_example(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cipher.checkpoint(tmp_path / "english-model")

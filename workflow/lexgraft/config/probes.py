@@ -220,5 +220,5 @@ class SimilarityJob(OnModel, OnTasks, Pooling):
     pass
 
 
-class ExportJob(OnModel, OnTasks, Exported):
+class FeatureExportJob(OnModel, OnTasks, Exported):
     pass

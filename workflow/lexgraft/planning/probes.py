@@ -23,7 +23,7 @@ from lexgraft.store.job import Cost, Job, Node
 UNTRAINED: dict[str, tuple[str, type[jobs.OnModel]]] = {
     "minimal_pairs": ("probe_minimal_pairs", jobs.MinimalPairJob),
     "similarity": ("probe_similarity", jobs.SimilarityJob),
-    "features": ("probe_export", jobs.ExportJob),
+    "features": ("probe_export", jobs.FeatureExportJob),
 }
 """The script and settings of the kinds that draw nothing at random."""
 # A task's size is not known until its files are read, so costs assume a large treebank.

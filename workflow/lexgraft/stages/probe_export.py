@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from safetensors.torch import save_file
 
-from lexgraft.config.probes import ExportJob
+from lexgraft.config.probes import FeatureExportJob
 from lexgraft.probing.examples import Sentences, read_records
 from lexgraft.probing.features import load_subject, word_features
 from lexgraft.spec.names import task_role
@@ -12,7 +12,7 @@ from lexgraft.spec.work import Work
 
 
 def run(work: Work) -> None:
-    settings = work.settings(ExportJob)
+    settings = work.settings(FeatureExportJob)
     sentences = Sentences()
     index = [
         {
