@@ -88,7 +88,8 @@ def translated(
 
 def mixed_rows(weights: Mixture, table: np.ndarray) -> np.ndarray:
     """A mean of rows is shorter than they are, so it is stretched back, about the table's mean."""
-    centre = table.mean(0)
+    # Weights in float64 would double the largest array of the job.
+    weights, centre = weights.astype(table.dtype), table.mean(0)
     rows = weights @ (table - centre)
     lengths = weights @ np.linalg.norm(table - centre, axis=1)
     rows *= (lengths / np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1e-12))[:, None]
