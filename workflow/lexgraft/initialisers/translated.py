@@ -41,7 +41,9 @@ def translated_lexicon(
             f"{size:,} tokens and the letters and endings of the new language."
         )
     lexicon = Lexicon(vocabulary, original.encoder, size=weights.shape[0])
-    lexicon.rows.copy_(torch.from_numpy(mixed_rows(weights, original.table().numpy())))
+    # Let go of the blank table first, so that only one of this size is held.
+    lexicon.rows.data = torch.empty(0)
+    lexicon.rows.data = torch.from_numpy(mixed_rows(weights, original.table().numpy()))
     if lexicon.output_rows is not None:
         lexicon.output_rows.copy_(torch.from_numpy(weights @ original.output_table().numpy()))
     lexicon.bias.copy_(torch.from_numpy(weights @ original.lexicon.bias.numpy()))
