@@ -98,7 +98,9 @@ def save_folder(
     transformers.logging.disable_progress_bar()
     exported.save_pretrained(folder, state_dict=weights)
     tokenizer.save_pretrained(folder)
-    add_older_spellings(folder, model.encoder.body.family)
+    # Among several processes, `transformers` writes a model in the first alone.
+    if not (torch.distributed.is_initialized() and torch.distributed.get_rank()):
+        add_older_spellings(folder, model.encoder.body.family)
 
 
 def _set_vocabulary(config: Any, model: Model) -> None:
