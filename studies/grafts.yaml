@@ -1,5 +1,5 @@
 # Ready English models, grafted into six languages from parallel text and a word list, beside what
-# a user could do instead. About two hours of one core.
+# a user could do instead. About four hours of one core without bf16.
 study: grafts
 seeds: [0]
 sources: [tatoeba, tatoeba-zh, ntrex, text-kyoto-wiki, dict-wiktionary, conll2002, xnli, pawsx, xquad, sib200, ud, eltec]
@@ -91,7 +91,7 @@ embeddings:
       - tatoeba-zh/cmn.txt
       - {l1: *news, l2: ntrex/newstest2019-ref.zho-CN.txt}
     dictionary: dict-wiktionary/chinese.txt
-  zh-other: {encoders: [nli, squad], language: zh, parallel: *zh-pairs, dictionary: dict-wiktionary/chinese.txt, <<: *other}
+  zh-other: {encoders: [squad], language: zh, parallel: *zh-pairs, dictionary: dict-wiktionary/chinese.txt, <<: *other}
   ja:
     encoders: [squad]
     language: ja
