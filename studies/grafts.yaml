@@ -1,5 +1,5 @@
 # Ready English models, grafted into six languages from parallel text and a word list, beside what
-# a user could do instead. About four hours of one core without bf16.
+# a user could do instead. About 3.5 hours of one core without bf16.
 study: grafts
 seeds: [0]
 sources: [tatoeba, tatoeba-zh, ntrex, text-kyoto-wiki, dict-wiktionary, conll2002, xnli, pawsx, xquad, sib200, ud, eltec]
