@@ -117,8 +117,7 @@ class Runs(Settings):
     """Values to try, by setting: `{layers: [2, 4], tokenizer.vocab_size: [1000, 8000]}`. Every
     combination is run. A swept value replaces one that the entry gives."""
     repeats: int = Field(1, ge=1)
-    """The number of runs for each upstream seed. Not for languages and tasks, which train
-    nothing."""
+    """Runs per upstream seed. Not for languages and tasks."""
 
     @model_validator(mode="after")
     def _check(self) -> Runs:

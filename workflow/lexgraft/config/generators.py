@@ -36,9 +36,9 @@ class Generated(Settings):
     sentences: PositiveInt = 100_000
     """Training sentences."""
     dev_sentences: PositiveInt = 1000
-    """Further sentences for dev."""
+    """Dev sentences."""
     test_sentences: PositiveInt = 1000
-    """Further sentences for test."""
+    """Test sentences."""
     tokenizer: TokenizerSettings | None = None
     """A tokenizer to train on the spelt-out sentences. Without one, each word is one token."""
 
@@ -74,10 +74,10 @@ Lengths = Annotated[
 
 class Artificial(Generated):
     vocab_size: Annotated[int, Field(ge=2, le=1_000_000)] = 16_000
-    """Token types, heads and tails together, without the special tokens."""
+    """Token types, counting heads and tails but not special tokens."""
     lengths: Lengths | None = None
-    """Tokens in a sentence: a number, `{min, max}`, or the name of a language whose training
-    sentences to follow. The default is Ri and Tsuruoka's histogram of English Wikipedia."""
+    """Tokens per sentence, or a language whose training sentences give the lengths. The default is
+    Ri and Tsuruoka's histogram of English Wikipedia."""
 
 
 class Distributed(Artificial):
@@ -105,15 +105,13 @@ class Unstructured(Distributed):
     """Tokens sampled independently, with no pairs."""
 
     generator: Distribution
-    """The token distribution."""
 
 
 class Paired(Distributed):
     distribution: Distribution = "zipf"
     """The distribution that pairs are drawn from."""
     pairs: Pairs = "distinct"
-    """`distinct`: each head token has a tail token of its own. `identical`: a token closes
-    itself."""
+    """Whether a head token is closed by its own tail token, or by itself."""
 
     @model_validator(mode="after")
     def _check_even(self) -> Self:
@@ -126,16 +124,14 @@ class Nesting(Paired):
     """Pairs that never cross, all closed within the sentence (Ri and Tsuruoka 2022)."""
 
     generator: Literal["nesting"]
-    """Selects this generator."""
     open_probability: Chance = 0.4
-    """The chance of opening a pair where closing one is possible too."""
+    """The chance of opening a pair when one could also be closed."""
 
 
 class Flat(Paired):
     """Pairs closed in random order, all within the sentence (Ri and Tsuruoka 2022)."""
 
     generator: Literal["flat"]
-    """Selects this generator."""
 
 
 class Dyck(Paired):
@@ -144,15 +140,15 @@ class Dyck(Paired):
     generator: Literal["dyck", "shuffle-dyck"]
     """`dyck` closes the latest bracket, and `shuffle-dyck` any type that is open."""
     open_probability: Chance = 0.5
-    """The chance of opening a bracket where closing one is possible too."""
+    """As for `nesting`."""
     max_depth: PositiveInt | None = 16
     """The maximum nesting depth; null for no limit."""
 
 
 class AtDistances(Paired):
     treebank: Files | None = None
-    """CoNLL-U files whose dependency lengths the crossing pairs follow. Without them, they follow
-    the lengths of nested pairs."""
+    """CoNLL-U files whose dependency lengths the crossing pairs follow. By default they follow
+    those of nested pairs."""
     max_shift: NonNegativeInt | None = None
     """How far a tail may move when its place is taken, before it is dropped; null for no limit."""
 
@@ -161,25 +157,22 @@ class Crossing(AtDistances):
     """Pairs at independent distances: the flat parentheses of Papadimitriou and Jurafsky 2020."""
 
     generator: Literal["crossing"]
-    """Selects this generator."""
 
 
 class Mixed(AtDistances):
     """Nested pairs with some crossing ones (Papadimitriou and Jurafsky 2023)."""
 
     generator: Literal["mixed"]
-    """Selects this generator."""
     crossing_probability: Share = 0.1
     """The chance that a free position starts a crossing pair."""
     open_probability: Chance = MIXED_OPEN_PROBABILITY
-    """The chance of opening a nested pair where closing one is possible too."""
+    """As for `nesting`."""
 
 
 class BoundedShuffle(Paired):
     """Pairs shuffled within blocks: the flat parentheses of Chiang and Lee 2022."""
 
     generator: Literal["bounded-shuffle"]
-    """Selects this generator."""
     span: Annotated[int, Field(ge=2, multiple_of=2)] = 6
     """Tokens in a block, which holds both ends of its pairs."""
 
@@ -188,9 +181,8 @@ class Copy(Paired):
     """A string followed by its copy."""
 
     generator: Literal["copy"]
-    """Selects this generator."""
     pairs: Pairs = "identical"
-    """`identical`: the copy repeats the tokens. `distinct`: it has their tail tokens."""
+    """Whether the copy has the tail tokens, or the same ones."""
     block: PositiveInt | None = None
     """Copy after every so many tokens. By default, the second half copies the first."""
 
@@ -199,7 +191,6 @@ class ShuffledRuns(Artificial):
     """Runs of consecutive ids, each in random order (Shuffle-N of Chiang and Lee 2022)."""
 
     generator: Literal["shuffled-runs"]
-    """Selects this generator."""
     span: Annotated[int, Field(ge=2)] = 8
     """Tokens in a run."""
 
@@ -211,20 +202,20 @@ class ShuffledRuns(Artificial):
 
 
 class Grammar(Generated):
-    """One of a family of sister languages, with gold parts of speech, trees and topics."""
+    """One of a family of sister languages, with gold parts of speech, trees and topics. Sisters
+    must agree on `family`, `vocab_size`, `topics` and `ambiguous`."""
 
     generator: Literal["grammar"]
-    """Selects this generator."""
     seed: NonNegativeInt = 0
     """Fixes the spellings and the corpus. Give each sister its own, or they are spelt alike."""
     family: NonNegativeInt = 0
-    """Sisters have the same family, and with it the same meanings and topics."""
+    """Fixes the meanings and topics."""
     vocab_size: Annotated[int, Field(le=100_000)] = 1000
-    """The maximum number of word forms. The same for all sisters."""
+    """The maximum number of word forms."""
     topics: Annotated[int, Field(ge=2)] = 4
-    """Topics that a sentence can have. The same for all sisters."""
+    """The number of sentence topics."""
     ambiguous: Share = 0.3
-    """The share of verbs spelt like a noun. The same for all sisters."""
+    """The share of verbs spelt like a noun."""
     shared: Share = 0.2
     """The share of words that keep the family's spelling. Two sisters have the smaller of their
     shares in common."""
@@ -233,7 +224,7 @@ class Grammar(Generated):
     adposition: Literal["before", "after"] = "before"
     """Prepositions or postpositions."""
     adjective: Literal["before", "after"] = "before"
-    """Whether adjectives come before or after their noun."""
+    """Its place relative to the noun."""
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:
@@ -246,10 +237,9 @@ class Custom(Generated):
     """Sentences from a Python function of your own."""
 
     generator: Literal["custom"]
-    """Selects this generator."""
     file: CodeFile
-    """A Python file, looked for in `data_dir`, beside the config and in the working folder, in
-    that order. Editing it reruns the jobs that depend on it."""
+    """A Python file, looked for in `data_dir`, then beside the config, then in the working folder.
+    Editing it reruns dependent jobs."""
     function: str
     """Called as `function(rng, sentences, vocab_size, **options)`, it yields that many lists of
     integers from 0 to `vocab_size` - 1."""

@@ -28,9 +28,9 @@ class Initialiser(Settings):
     what the frozen layers alone transfer. No default, as it decides what the experiment
     measures."""
     dictionary: File | None = None
-    """A bilingual dictionary: on each line a source word, a tab and its translation. `dictionary`
-    and `wechsel` need one; `translations`, `aligned` and `mapped` use it if given; the others
-    ignore it in a sweep over `init`."""
+    """On each line a source word, a tab and its translation. `dictionary` and `wechsel` need one;
+    `translations`, `aligned` and `mapped` use it if given; the others ignore it in a sweep over
+    `init`."""
 
     @model_validator(mode="after")
     def _has_its_list(self) -> Self:

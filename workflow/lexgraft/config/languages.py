@@ -37,32 +37,32 @@ class TextParts(Settings):
     train: Files
     """The text to train on."""
     dev: Files | None = None
-    """Held out of `train` when not given."""
+    """By default held out of `train`."""
     test: Files | None = None
-    """Held out of `train` when not given."""
+    """By default held out of `train`."""
 
 
 class TextSettings(RowLayout):
     text: TextParts
-    """A path, glob, list or pinned source, or `{train, dev, test}` of these. `python-stdlib`
-    names the source code of Python's standard library."""
+    """Files, or `{train, dev, test}`. `python-stdlib` names the source code of Python's standard
+    library."""
     format: RecordFormat | Literal["tei", "html", "wikiextractor", "midi", "code"] | None = None
-    """By default it follows from each file's suffix, and an unknown suffix means `text`."""
+    """By default inferred from the suffix, or else `text`."""
     column: Column | None = None
-    """The column that holds the text, by name or by number from 1. By default `text`."""
+    """The text's column, by name or number from 1. By default `text`."""
     examples: Literal["lines", "paragraphs", "sentences"] | None = None
     """One example is a line of up to 100,000 characters, a paragraph cut to `max_characters` at
     sentence ends, or a sentence. By default `lines` for plain text with a `test` part, otherwise
     `paragraphs`."""
     max_characters: int = Field(default=500, ge=20)
-    """Longer paragraphs and sentences are split into several examples."""
+    """Longer paragraphs and sentences are split."""
     held_out: float = Field(default=0.05, gt=0, lt=0.5)
-    """The share of the text held out for each of dev and test, where they are not given."""
+    """The share held out for each of dev and test, if not given."""
     held_out_bytes: int = Field(default=200_000, ge=1)
-    """The maximum number of bytes held out for each of them, which keeps evaluation cheap."""
+    """The maximum size of each, which keeps evaluation cheap."""
     keep_copies: bool | None = None
-    """Train on duplicates of this language's dev and test sentences too, as a benchmark's official
-    split does. The report says how many there are."""
+    """Also train on duplicates of dev and test sentences, as a benchmark's official split does. The
+    report counts them."""
 
     @field_validator("text", mode="before")
     @classmethod

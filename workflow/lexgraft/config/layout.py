@@ -19,11 +19,11 @@ Label = Annotated[str, BeforeValidator(spell)]
 
 class RowLayout(Settings):
     header: bool | list[str] | None = None
-    """Whether a table has a header row, or the names of the columns of one that has none. By
-    default it is the first row that holds the columns asked for."""
+    """Whether a table has a header row, or else its column names. By default the header is the
+    first row with the requested columns."""
     quoting: bool | None = None
-    """Whether `"` encloses cells. By default it does in CSV, and in TSV only if the whole file
-    keeps to the rules of CSV quoting."""
+    """Whether `"` encloses cells. By default it does in CSV, and in a TSV file that follows CSV's
+    quoting rules throughout."""
     where: dict[str, Annotated[list[Label], BeforeValidator(as_list)]] | None = None
     """Keep only the rows whose column or CoNLL-U comment has one of these values, as in
     `{meta::genre: [news, voyage]}`. `*` stands for any text."""

@@ -18,8 +18,8 @@ from lexgraft.config.training import Parts
 
 class Methods(Settings):
     sampling: Literal["size", "uniform"] | Annotated[float, Field(ge=1)] | None = None
-    """How batches are sampled from several languages or tasks. A number is a temperature: by size
-    to the power 1 / temperature. By default 2."""
+    """How languages or tasks are sampled. A number is a temperature, by default 2: size to the
+    power 1/temperature."""
     weighting: Literal["uncertainty"] | None = None
     """Learn a weight for the loss of each language or task."""
     tag: bool | None = None
@@ -67,25 +67,24 @@ class ModelUse(Settings):
 
 class Translator(ModelUse):
     dictionary: File | None = None
-    """A bilingual dictionary: on each line a word of the training language, a tab and its
-    translation."""
+    """On each line a word of the training language, a tab and its translation."""
     revision: str | None = None
     """A branch, tag or commit of `model`."""
     model: PretrainedModel | None = None
-    """A sequence-to-sequence model, on the Hub or in a folder."""
+    """A sequence-to-sequence model."""
 
 
 class Translation(Translator):
     language: Name
     """The target language."""
     parallel: Name | None = None
-    """The name under the task's `data` whose rows are the translations, in the same order. For
-    classification and tagging."""
+    """The name under the task's `data` that holds the translations, row by row. For classification
+    and tagging."""
     embeddings: Name | None = None
     """An entry with `init: translations`. Each word becomes the one that it was most aligned
     with there. For `translate_test` only."""
     translator: Name | None = None
-    """An entry of `translation` that is trained on this direction."""
+    """An entry of `translation` for this direction."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -128,13 +127,13 @@ class GapJob(Settings):
 
 class Ranker(Settings):
     finetuning: Names
-    """Entries that train on one language each. Those languages are the candidates, and their
-    zero-shot scores are what the ranker is fitted on."""
+    """Entries that each train on one candidate language. The ranker is fitted on their zero-shot
+    scores."""
     treebanks: Name | None = None
     """A `parsing` task, whose train or dev trees give each language's word order."""
     distances: dict[Name, File] = {}
-    """Typological distances by name, each a table with the columns `source`, `target` and
-    `distance`. A pair that is given one way holds both ways."""
+    """Tables of typological distances by name, with the columns `source`, `target` and `distance`.
+    A pair given one way holds both ways."""
 
 
 class FeaturesJob(Settings):

@@ -12,7 +12,7 @@ class ParallelCorpus(RowLayout):
     """Two line-aligned files, or files of pairs. A plain path is short for `{pairs: path}`."""
 
     l1: File | None = None
-    """Sentences in the encoder's language, one on each line."""
+    """Sentences in the encoder's language, one per line."""
     l2: File | None = None
     """Their translations, line by line."""
     pairs: Files | None = None
@@ -22,7 +22,7 @@ class ParallelCorpus(RowLayout):
     en, l2: es}`. By default the source is the column named after it, or else the first. With `l1`
     and `l2`, the number of a tab-separated column in each."""
     format: Literal["csv", "tsv", "jsonl", "squad", "parquet", "tmx"] | None = None
-    """Of `pairs`. By default it follows from the suffix, and an unknown suffix means `tsv`."""
+    """Of `pairs`. By default inferred from the suffix, or else `tsv`."""
 
     @model_validator(mode="before")
     @classmethod

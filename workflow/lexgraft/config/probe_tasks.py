@@ -34,7 +34,7 @@ class ArcsTask(AnnotatedCorpus):
     type: Literal["arcs"]
     """Dependencies between two words. Arcs from the root are left out."""
     graph: Literal["basic", "enhanced", "sdp"] = "basic"
-    """The tree or the enhanced graph of CoNLL-U files, or the graph of SemEval 2015 SDP files."""
+    """CoNLL-U's tree or enhanced graph, or the graph of SemEval 2015 SDP files."""
     predict: Literal["label", "existence"] = "label"
     """An arc's whole label, or whether two words have an arc. For `existence`, each arc is matched
     by a false one from a random other word to the same dependent."""
@@ -50,8 +50,7 @@ class CoreferenceTask(AnnotatedCorpus):
     """Whether two one-word mentions corefer. Reads `Entity=` in `.conllu` files, and any other
     file as CoNLL-2012."""
     passage_words: int = Field(100, ge=1)
-    """A document's sentences are joined into passages of up to this many words. Both mentions are
-    in one passage."""
+    """Both mentions lie in one passage, which joins a document's sentences up to this length."""
     seed: int = 0
     """Another seed samples other false pairs."""
 
@@ -126,7 +125,7 @@ class SensesTask(TaskBase):
     type: Literal["senses"]
     """Whether a word has the same sense in two sentences, from a sense for each word, or `_`."""
     uses_per_word: int = Field(3, ge=1)
-    """At most this many uses of a word are each paired with the same sense and with another."""
+    """The most uses of a word to pair, each with the same sense and with another."""
 
 
 class WordPairTask(TaskBase):

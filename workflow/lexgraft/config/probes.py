@@ -22,7 +22,7 @@ class ProbeBase(Settings):
 
 class LanguageProbe(ProbeBase):
     languages: Names | None = None
-    """The languages to probe in. By default, those that each model's lexicon reads."""
+    """By default, those of each model's lexicon."""
 
 
 class TaskProbe(LanguageProbe):
@@ -35,16 +35,13 @@ class Fitting(Settings):
     """`mlp` has one hidden layer. `lstm` is a left-to-right LSTM under a linear layer, and `bilstm`
     a two-layer, two-direction LSTM under an MLP."""
     hidden: int | None = Field(default=None, ge=1)
-    """The classifier's hidden size. By default 1,024 for `mlp`, 200 for `lstm` and 512 for
-    `bilstm`."""
+    """By default 1,024 units for `mlp`, 200 for `lstm` and 512 for `bilstm`."""
     epochs: int | None = Field(default=None, ge=1)
-    """Training epochs: by default 2 for `linear` and 6 for the others. Each layer keeps the state
-    that was best on dev."""
+    """By default 2 for `linear` and 6 otherwise. Each layer keeps its best state on dev."""
     min_steps: int = Field(default=500, ge=1)
-    """Small training sets get more epochs, until there are this many steps."""
+    """Small training sets get more epochs, to reach this many steps."""
     learning_rate: float | None = Field(default=None, gt=0)
-    """Adam's peak learning rate. By default it follows from the classifier and the width of its
-    input."""
+    """Adam's peak rate. The default depends on the classifier and its input width."""
 
     @model_validator(mode="after")
     def _check_hidden(self) -> Fitting:
@@ -59,24 +56,23 @@ class LayerProbe(TaskProbe, Fitting):
     """A classifier on every layer, for tasks on words or pairs of words."""
 
     type: Literal["layers"] = "layers"
-    """The kind of probe. This one is the default."""
     subword: Subword = "last"
     """Which of a word's subwords represents it."""
     train_words: int | None = Field(None, ge=1)
-    """Train on a sample of each task's sentences with at most this many words, the same for every
-    model and control."""
+    """Train on a sample of at most this many words per task, the same sentences for every model and
+    control."""
     held_out_words: int | None = Field(None, ge=1)
     """Likewise for dev and for test. By default they stay whole."""
     stronger: dict[str, Stronger] | None = None
     """By task, further classifiers for the layer chosen on dev, as in `{pos: [mlp, lstm]}`. They
     have their default size, epochs and learning rate."""
     scalar_mix: bool = False
-    """Also train a classifier on a learned, weighted mean of the layers."""
+    """Also probe a learned weighted mean of the layers."""
     controls: Annotated[list[Control], *Listed] = ["majority", "word-majority"]
     """Baselines to evaluate with the model."""
     vectors: File | None = None
-    """A GloVe or word2vec text file for the `static` control. Without one, vectors are trained on
-    the language's text."""
+    """A GloVe or word2vec text file for `static`. By default vectors are trained on the language's
+    text."""
     code_length: bool = False
     """Also measure the online code length of each classification task's training labels."""
 
@@ -102,22 +98,20 @@ class ContextTraining(Settings):
     """Positions to recover, relative to the token that is read: the last for a causal encoder
     (by default -9, -4 to 0), the middle one for a masked encoder (-6, -3 to 3, 6)."""
     learning_rate: float = Field(0.02, gt=0)
-    """The peak learning rate for the new embeddings and the classifiers."""
+    """The peak rate for the new embeddings and the classifiers."""
 
 
 class ContextProbe(ProbeBase, ContextTraining):
     """How much context a token's hidden state retains, on sequences of random tokens."""
 
     type: Literal["context"]
-    """The kind of probe."""
 
 
 class Prediction(Settings):
     tokens: int = Field(200_000, ge=1000)
-    """At most this many tokens of the language's training text are encoded, and a fifth as many
-    of its dev and test text."""
+    """The most training tokens to encode. Dev and test get a fifth as many."""
     vocab_size: int = Field(1000, ge=2)
-    """This many of the most frequent tokens are predicted. All others form one class."""
+    """How many frequent tokens are predicted. All others form one class."""
     direction: Literal["forward", "backward"] = "forward"
     """`backward` predicts the previous token, from the backward half of an `elmo` or
     `elmo-transformer` encoder."""
@@ -127,7 +121,6 @@ class LanguageModelProbe(LanguageProbe, Prediction):
     """A linear language model on every layer: the next token, the previous or a masked one."""
 
     type: Literal["language_model"]
-    """The kind of probe."""
 
 
 class PairScoring(Settings):
@@ -141,7 +134,6 @@ class MinimalPairProbe(TaskProbe, PairScoring):
     """How often the model prefers the grammatical sentence of a pair."""
 
     type: Literal["minimal_pairs"]
-    """The kind of probe."""
 
 
 class Pooling(Settings):
@@ -153,7 +145,6 @@ class SimilarityProbe(TaskProbe, Pooling):
     """How well the cosine of two words in context follows graded similarity."""
 
     type: Literal["similarity"]
-    """The kind of probe."""
 
 
 class Exported(Settings):
@@ -167,7 +158,6 @@ class FeatureExport(TaskProbe, Exported):
     """Writes a vector for every word of the tasks' sentences."""
 
     type: Literal["features"]
-    """The kind of probe."""
 
 
 def _default_type(raw: Any) -> Any:

@@ -24,25 +24,25 @@ def _trained(setting: str) -> str:
 
 
 class ReportSettings(Settings):
-    """What the report says beyond the scores. Changing it reruns nothing but the report."""
+    """Changing these reruns only the report."""
 
     title: str | None = None
     """The page's heading. By default, the study's name."""
     baseline: Annotated[list[Name], BeforeValidator(as_list)] = []
-    """Entries of `encoders`, `embeddings`, `finetuning` or `translation` that the others are
-    compared with. A ranking uses the first one that it contains. A ranking with none of them uses
-    the frozen random encoder, or for a swap the same model without the swap."""
+    """Entries of `encoders`, `embeddings`, `finetuning` or `translation` to compare with. A ranking
+    uses the first that it contains, or else the frozen random encoder, or for a swap the no-swap
+    baseline."""
     choose: Annotated[list[Annotated[str, AfterValidator(_trained)]], BeforeValidator(as_list)] = []
     """Swept settings to tune, as in `finetune.learning_rate`. Comparisons keep only each model's
     [best values on dev](evaluation.md#statistics)."""
     notes: Annotated[list[str], BeforeValidator(as_list)] = []
-    """Paragraphs of plain text for the top of the page, such as the licences of the data."""
+    """Plain-text paragraphs for the top of the page, such as data licences."""
     names: Annotated[dict[str, str], AfterValidator(_one_each)] = {}
-    """Display names, by what the report would say: an entry, a model's path with or without its
-    swept settings, a `setting=value`, a setting, or the title of a column."""
+    """Display names for an entry, a model's path with or without its swept settings, a
+    `setting=value`, a setting or a column."""
     order: Annotated[list[str], BeforeValidator(as_list)] = []
-    """Models in the order in which rankings and curves show them, named like the keys of `names`.
-    The others follow. By default a ranking shows the best first."""
+    """Models to show first in rankings and curves, in order, written like the keys of `names`. By
+    default the best is first."""
     columns: dict[str, Annotated[list[str], BeforeValidator(as_list)]] = {}
-    """The titles of the columns to show, in order, by a table's file name without its suffix. `*`
-    stands for any text. CSV files keep all columns."""
+    """The columns to show, in order, by table (its file name without suffix). `*` matches any text.
+    CSV files keep all columns."""

@@ -44,16 +44,16 @@ class Places(Settings):
     data_dir: Folder = Path()
     """Where relative paths of data files and models start. It may be read-only."""
     store_dir: Folder = Path("results/store")
-    """Where artifacts and downloads are kept. Studies with the same store share equal jobs."""
+    """The cache of artifacts and downloads. Studies that share it share identical jobs."""
     sources: Annotated[list[str], BeforeValidator(as_list)] = []
-    """Catalogues of pinned files: the name of a shipped one, or the path of your own YAML file."""
+    """Catalogues of pinned files: built-in ones by name, or your own YAML files."""
 
 
 class Study(Places):
     study: Annotated[Name, AfterValidator(_not_reserved)]
-    """The study's name. Its results go to `results/<study>/`."""
+    """Its name. Results go to `results/<study>/`."""
     seeds: Seeds = [0, 1, 2]
-    """Every encoder, and all that follows from it, is run once for each seed."""
+    """Each encoder, and all that follows from it, runs once per seed."""
     jobs_per_gpu: int = Field(1, ge=1)
     """How many local jobs may share one GPU."""
     languages: dict[Name, Annotated[Entry[Language], AfterValidator(_not_repeated)]] = {}
@@ -61,20 +61,20 @@ class Study(Places):
     tasks: dict[Name, Annotated[Entry[Task], AfterValidator(_not_repeated)]] = {}
     """Labelled data, by language."""
     encoders: dict[Name, Entry[Encoder]] = {}
-    """Models to pretrain, or to import: the stage `pretrain`."""
+    """Models to pretrain or import (stage `pretrain`)."""
     embeddings: dict[Name, Entry[Embeddings]] = {}
-    """Target-language lexicons, or continued pretraining: the stage `embed`."""
+    """Target-language lexicons, or continued pretraining (stage `embed`)."""
     finetuning: dict[Name, Entry[Finetuning]] = {}
-    """Fine-tuning on a task: the stage `finetune`. Swaps are added automatically."""
+    """Fine-tuning runs (stage `finetune`). Swaps are added automatically."""
     translation: dict[Name, Entry[Translation]] = {}
-    """Translation models: trained from scratch, pretrained, or the child of another entry."""
+    """Translation models."""
     probes: dict[Name, Entry[Probe]] = {}
-    """Classifiers on a frozen model's layers: the stage `probe`."""
+    """Classifiers on a frozen model's layers (stage `probe`)."""
     export: Literal["one-seed", "all", "none"] = "one-seed"
-    """Which runs of `encoders` and `embeddings` the stage `export` writes for `transformers`: those
-    of the lowest seed without their repeats, all, or none. Changing it retrains nothing."""
+    """Which runs of `encoders` and `embeddings` are exported for `transformers`. `one-seed` is the
+    lowest seed, without repeats. Changing it retrains nothing."""
     ranking: Ranker | None = None
-    """Rank candidate source languages for each language of the study."""
+    """Rank candidate source languages for each language."""
     report: ReportSettings = Field(default_factory=ReportSettings)
     """What the report compares."""
 

@@ -20,11 +20,11 @@ class Layout(RowLayout):
     """Given for a task, one of its languages or one part. The innermost wins."""
 
     format: RecordFormat | None = None
-    """By default it follows from each file's suffix. `columns` has a word on each line and a
-    blank line after each sentence."""
+    """By default inferred from the suffix. `columns` has one word per line and a blank line after
+    each sentence."""
     columns: dict[str, Column] | None = None
-    """The column for each field of the task, by name or by number from 1, as in
-    `{text: premise, text_pair: hypothesis}`. By default a field's column has the field's name."""
+    """Each field's column, by name or number from 1, as in `{text: premise, text_pair:
+    hypothesis}`. By default it has the field's name."""
     label: Column | None = None
     """Short for `columns: {label: ...}`. In CoNLL-U it is `upos` by default, and may be another
     column, one feature such as `feats.Number` or `misc.NER`, or a comment."""
@@ -36,7 +36,7 @@ class Part(Layout):
     files: Files | None = None
     """The split's files."""
     lines: dict[str, File] | None = None
-    """Fields that are in files of their own, one row a line, as in `{label: labels.txt}`."""
+    """Fields in separate, line-aligned files, as in `{label: labels.txt}`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -52,9 +52,9 @@ class Part(Layout):
 
 class Shares(Settings):
     dev: Share = HELD_OUT_SHARE
-    """The share of the rows that goes to dev."""
+    """The share of rows for dev."""
     test: Share = HELD_OUT_SHARE
-    """The share of the rows that goes to test. Train gets the rest."""
+    """The share for test. Train gets the rest."""
     seed: int = 0
     """Another seed gives another split."""
 
@@ -67,27 +67,27 @@ class Shares(Settings):
 
 class GeneratedSizes(Settings):
     train: PositiveInt | None = None
-    """Sentences to generate for training."""
+    """Training sentences."""
     dev: PositiveInt | None = None
-    """Sentences to generate for dev."""
+    """Dev sentences."""
     test: PositiveInt | None = None
-    """Sentences to generate for test."""
+    """Test sentences."""
 
 
 class Splits(Layout):
     train: Part | None = None
-    """A path, glob, list or pinned source, or `{files: ...}` with a layout of its own."""
+    """Files, or `{files: ...}` with its own layout."""
     dev: Part | None = None
-    """Likewise. When only `train` is given, a tenth of it is held out as dev."""
+    """Likewise. If only `train` is given, a tenth of it."""
     test: Part | None = None
     """Likewise."""
     all: Part | None = None
-    """Data that comes unsplit, to be divided as `split` says."""
+    """Unsplit data."""
     split: Shares | None = None
-    """How `all` is divided: by document where there are documents, otherwise by row."""
+    """How `all` is divided: by document if possible, otherwise by row."""
     generated: GeneratedSizes | None = None
-    """Take the data from the language's `grammar` generator. The plain word `generated` in place of
-    the splits means 2,000 sentences for train, 300 for dev and 500 for test."""
+    """Take the data from the language's `grammar` generator. The bare word `generated` in place of
+    the splits means 2,000 train, 300 dev and 500 test sentences."""
     keep_copies: bool | None = None
     """As the task's `keep_copies`, for this language alone."""
 
@@ -151,8 +151,8 @@ class TaskBase(Layout):
     data: dict[Name, Splits] = Field(min_length=1)
     """The files, by language."""
     keep_copies: bool | None = None
-    """Score dev and test as they are, and train on their duplicates too, as a benchmark's official
-    split does. The report says how many there are."""
+    """Keep dev and test whole and also train on their duplicates, as a benchmark's official split
+    does. The report counts them."""
 
     @model_validator(mode="after")
     def _known_fields(self) -> Self:
@@ -175,6 +175,6 @@ class LabelledTask(TaskBase):
     labels: list[Label] | None = None
     """Every label, as it should be spelt. By default those of the training data."""
     label_case: Literal["ignore", "keep"] | None = None
-    """Whether labels that differ only in case are one label. By default they are, except in
-    the CoNLL-U columns `xpos`, `lemma` and `feats`. For short tags such as `PD` and `Pd` the
-    choice has to be made."""
+    """Whether to merge labels that differ only in case. They are merged by default, except in
+    CoNLL-U's `xpos`, `lemma` and `feats`. Short tags such as `PD` and `Pd` need an explicit
+    choice."""

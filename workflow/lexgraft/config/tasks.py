@@ -24,7 +24,7 @@ class TaggingTask(LabelledTask):
     """By default `label_f1` if `positive_label` is given, `span_f1` if the labels are span tags
     of any [scheme](input.md#span-tags), and otherwise `accuracy`."""
     positive_label: Label | None = None
-    """The label whose F1 is reported, such as the one that marks an error."""
+    """The label whose F1 is reported, such as an error tag."""
 
     @model_validator(mode="after")
     def _label_to_score(self) -> Self:
@@ -103,10 +103,10 @@ class TranslationTask(TaskBase):
     """Sentence pairs. Each name under `data` is a language pair, such as `cs-en`. A split is a file
     of pairs, or `{lines: {source: FILE, target: FILE}}`."""
     metric: Literal["bleu", "chrf"] | None = None
-    """The one that ranks models and selects checkpoints. By default `bleu`."""
+    """Ranks models and selects checkpoints. By default `bleu`."""
     tokenize: Literal["13a", "intl", "zh", "char", "none"] | None = None
-    """sacreBLEU's tokenizer. By default `zh` for Chinese, `char` for other targets that are written
-    without spaces, and otherwise `13a`."""
+    """sacreBLEU's tokenizer. By default `zh` for Chinese, `char` for other targets without spaces,
+    and otherwise `13a`."""
 
     @model_validator(mode="after")
     def _names_pairs(self) -> Self:

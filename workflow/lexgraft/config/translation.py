@@ -37,7 +37,7 @@ class Seq2SeqShape(Settings):
     layers: PositiveInt = 3
     """Layers of the encoder."""
     decoder_layers: PositiveInt = Field(default_factory=lambda values: values.get("layers", 3))
-    """By default as many as the encoder has."""
+    """By default `layers`."""
     width: Annotated[int, Field(ge=4)] = 128
     """Size of embeddings and hidden states."""
     heads: PositiveInt = Field(default_factory=usual_heads)
@@ -47,7 +47,7 @@ class Seq2SeqShape(Settings):
     max_length: Annotated[int, Field(ge=8)] = 256
     """Longest sentence in tokens."""
     vocab_size: Annotated[int, Field(ge=16)] = 4000
-    """The maximum vocabulary size of each tokenizer, which is learned from the training pairs."""
+    """The maximum size of each tokenizer, learned from the training pairs."""
     vocabulary: Literal["shared", "disjoint"] = "shared"
     """One lexicon for both sides, or each its own."""
 
@@ -73,14 +73,13 @@ class LexiconStart(Settings):
     ]
     """How the new embeddings are [initialised](translation.md#a-new-language)."""
     extend: bool | None = None
-    """Add the new tokens to the model's own, in place of replacing them. By default only
-    `translations` and `pieces` do."""
+    """Keep the model's own tokens beside the new ones. By default only `translations` and `pieces`
+    do."""
     vocab_size: Annotated[int, Field(ge=16)] | None = None
     """The maximum number of new tokens. By default 4,000, or for a source that `translations`
     extends, twice the model's own."""
     dictionary: File | None = None
-    """A bilingual dictionary: on each line a word of the language `like`, a tab and its
-    translation."""
+    """On each line a word of the language `like`, a tab and its translation."""
 
 
 class NewLexicon(LexiconStart):
@@ -107,8 +106,7 @@ class NewLexicon(LexiconStart):
 
 class TranslationLoop(Training):
     tokens: NonNegativeInt
-    """The number of training tokens, counting source and target. With 0 the model is only
-    evaluated."""
+    """Training tokens, source plus target. With 0 the model is only evaluated."""
     optimiser: Literal["muon", "adamw"] | None = None  # type: ignore[assignment]
     """By default `muon` for a model built here and its children, else `adamw`."""
     warmup: Share = 0.06
@@ -118,10 +116,9 @@ class TranslationLoop(Training):
     evaluations: PositiveInt = 4
     """The number of dev evaluations. The best checkpoint is kept."""
     chosen_by: Literal["score", "loss"] = "score"
-    """The criterion for checkpoint selection: the task's metric under greedy decoding, or dev
-    loss."""
+    """Select checkpoints by the task's metric under greedy decoding, or by dev loss."""
     label_smoothing: Annotated[float, Field(ge=0, lt=1)] = 0.1
-    """Share of each target's probability that is spread over the vocabulary."""
+    """The target probability spread over the vocabulary."""
     freeze: Blocks = []
     """Blocks to freeze. `decoder` excludes its cross-attention."""
     adapters: PositiveInt | None = None
@@ -129,8 +126,7 @@ class TranslationLoop(Training):
     anchor: NonNegativeFloat | None = None
     """Weight of the squared distance from the weights that training started with."""
     sampling: Literal["size", "uniform"] | Annotated[float, Field(ge=1)] | None = None
-    """How batches are sampled from several language pairs. A number is a temperature. By default
-    2."""
+    """How language pairs are sampled. A number is a temperature, by default 2."""
     decoders: Literal["shared", "separate"] = "shared"
     """With several target languages: one decoder and a language tag, or a decoder for each."""
     beams: PositiveInt = 4
@@ -145,7 +141,7 @@ class TranslationEntry(TranslationLoop):
     shots: PositiveInt | None = None
     """Train on only this many sentence pairs of the first `pair`, sampled by the seed."""
     loss_weights: dict[Name, NonNegativeFloat] | None = None
-    """A factor on the loss of each `pair` that is named. The others have 1."""
+    """Loss weights by `pair`, 1 by default."""
     seed: Annotated[int, Field(ge=0, lt=2**32)] | None = None
     """Run once, with this seed. That run is the parent on every seed of the study."""
 
@@ -159,10 +155,10 @@ class TranslationEntry(TranslationLoop):
 
 
 class NewTranslator(Seq2SeqShape, TranslationEntry):
-    """A Transformer that is trained from scratch."""
+    """A Transformer trained from scratch."""
 
     tokens: PositiveInt
-    """The number of training tokens, counting source and target."""
+    """Training tokens, source plus target."""
 
 
 class Continued(TranslationEntry):
@@ -199,7 +195,7 @@ class PretrainedTranslator(Continued):
     revision: str | None = None
     """A branch, tag or commit of the Hub model."""
     pretrained: PretrainedModel
-    """A Hub name or a folder, which may be an earlier export."""
+    """The checkpoint, which may be an earlier export."""
 
 
 def _kind(value: Any) -> str:
