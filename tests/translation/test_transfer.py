@@ -221,6 +221,15 @@ def test_pairs_are_sampled_by_temperature_and_weighted(study):
     assert scores["muted"] < scores["size"] / 2
 
 
+def test_clipping_does_not_undo_a_pairs_weight(study):
+    clipped = NEW | TWO | {"shots": 100, "tokens": 6000, "batch_tokens": 100, "clip": 0.01}
+    clipped |= {"sampling": 5, "chosen_by": "loss"}
+    done = study(even=clipped, light=clipped | {"loss_weights": {"aa-cc": 0.01}})
+    curves = done.metrics.query("metric == 'loss' and split == 'dev' and step > 0")
+    losses = curves.query("language == 'aa-cc'").set_index("finetuning").value
+    assert losses["light"] > losses["even"] + 0.3
+
+
 def test_arbitrary_source_rows_move_while_the_parents_weights_stay(study):
     child = CHILD | {"source": "assigned", "tokens": 2000, "learning_rate": 1e-7}
     done = study(start=CHILD | {"source": "assigned", "tokens": 0}, child=child)

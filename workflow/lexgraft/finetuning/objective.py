@@ -71,8 +71,7 @@ class Objective(nn.Module):
         """The factor that `loss` puts on the batch's task loss."""
         if self.uncertainty:
             return float(torch.exp(-self.uncertainty()[batch.source]))
-        fixed = self.mixture.sources[batch.source].spec.weight
-        return 1 if fixed is None else fixed
+        return self.mixture.loss_weight(batch)
 
     @torch.no_grad()
     def record(self, work: Work) -> None:

@@ -66,6 +66,10 @@ class Mixture[SourceT: Source](Iterator[Batch]):
         self.tokens[batch.source] += batch.tokens
         return batch
 
+    def loss_weight(self, batch: Batch) -> float:
+        weight = self.sources[batch.source].spec.weight
+        return 1 if weight is None else weight
+
     def record(self, work: Work, steps: int) -> None:
         # A run that resumes after its last step has drawn nothing.
         while self.updates.sum() < steps:

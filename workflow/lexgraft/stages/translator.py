@@ -110,6 +110,7 @@ def _train(
         tokens=settings.tokens,
         rate=rate,
         evaluate=objective.evaluate if objective.judges else None,
+        loss_weight=mixture.loss_weight,
         keep_best=True,
     )
     mixture.record(work, progress.step)
