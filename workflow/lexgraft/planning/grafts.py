@@ -35,17 +35,16 @@ def plan_grafts(
         if made := words.job.inputs.get("machine_pairs"):
             sources.append(made.digest)
         held_out = digest(sources or words.job.digest)
+        name = own.embeddings if is_final else f"{own.embeddings}@0"
         node = corpora.plan.add(
             "embed",
             "graft",
             f"{labels.encoder}/{labels.embeddings}",
             GraftJob(vocab_size=entry.vocab_size, export_like=original),
-            labels=own | Labels(language=entry.language, test_set=held_out),
+            labels=own | Labels(embeddings=name, language=entry.language, test_set=held_out),
             inputs={**encoder.inputs, "words": words.job},
             cost=encoder.shape.cost(CHECKED_TOKENS, gpus=0),
         )
-        if not is_final:
-            corpora.plan.nodes[-1] = Node(node.job, own | Labels(embeddings=f"{own.embeddings}@0"))
         parts: dict[Role, Job] = {**encoder.inputs, "lexicon": node.job}
         yield ModelRef(parts, own, [entry.language], encoder.shape)
 
