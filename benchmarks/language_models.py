@@ -10,7 +10,8 @@ from typing import Any
 import torch
 
 from benchmarks.measuring import Row, alone, final, row, run_ours
-from benchmarks.trainers import Peer, speed
+from benchmarks.trainer_lm import speed
+from benchmarks.trainers import Peer
 from lexgraft.config.encoders import PretrainSettings
 from lexgraft.spec.layers import body_parameters
 from lexgraft.store.manifest import read_manifest

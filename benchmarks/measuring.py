@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import torch
 from tests.running import Finished, run_study
 
 from lexgraft.running.schedule import ALLOCATOR
@@ -21,6 +22,7 @@ Row = dict[str, Any]
 
 CHECKOUT = Path(__file__).parents[1]
 SNAKEMAKE = ["snakemake", "--snakefile", CHECKOUT / "Snakefile", "--cores", "all"]
+NAMED = {"study": "benchmark", "seeds": [0]}
 LEXGRAFT = ["lexgraft.cli"]
 
 _PROCESSES = multiprocessing.get_context("forkserver")
@@ -46,6 +48,23 @@ def _set_up_like_a_job() -> None:
     prepare_device()
 
 
+def on_one_core[ResultT](function: Callable[..., ResultT], *arguments: Any) -> ResultT:
+    torch.set_num_threads(1)
+    return function(*arguments)
+
+
+def timed_study(config: dict[str, Any], folder: Path) -> tuple[float, Finished]:
+    """CPU seconds of the jobs that `folder` lacks, on one core and without imports."""
+    config = NAMED | config
+    return alone(on_one_core, _cpu_seconds, config, folder), run_study(config, folder)
+
+
+def _cpu_seconds(config: dict[str, Any], folder: Path) -> float:
+    start = time.process_time()
+    run_study(config, folder)
+    return time.process_time() - start
+
+
 def seconds_of(command: list[Any], folder: Path, **variables: str) -> float:
     """Run a module as a user would. Our jobs do not see the packages that only the peers need."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -61,7 +80,7 @@ def seconds_of(command: list[Any], folder: Path, **variables: str) -> float:
 
 def run_ours(config: dict[str, Any], folder: Path, until: str = "", **variables: str) -> Finished:
     """Through Snakemake, up to and with the stage `until`."""
-    config = {"study": "benchmark", "seeds": [0], **config}
+    config = NAMED | config
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "config.yaml").write_text(json.dumps(config))
     options = ["--until", until] if until else []

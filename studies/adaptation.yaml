@@ -42,7 +42,7 @@ encoders:
     pretrained: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
     revision: e8f8c211226b894fcb81acc59f3b34ba3efd5f42
     language: en  # the one that is translated from
-  scratch-wo: &scratch {language: wo, objective: masked, attention_init: local, layers: 2, width: 64, tokens: 600000, batch_tokens: 1024, learning_rate: 0.01, negatives: 256, evaluations: 1}
+  scratch-wo: &scratch {language: wo, objective: masked, attention_init: local, layers: 2, width: 64, tokens: 600000, batch_tokens: 1024, learning_rate: 0.01, negatives: 256, precondition: false, evaluations: 1}
   scratch-ko: {<<: *scratch, language: ko}
 
 embeddings:

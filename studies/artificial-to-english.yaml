@@ -32,6 +32,7 @@ encoders:
     tokens: 600000
     batch_tokens: 512
     negatives: 128
+    precondition: false
   log-linear: {<<: *small, language: log-linear}
   flat: {<<: *small, language: flat}
   nesting: {<<: *small, language: nesting}
@@ -57,6 +58,7 @@ embeddings:
     tokens: 1500000
     batch_tokens: 1024
     negatives: 256
+    precondition: false
     learning_rate: 0.02
     schedule: inverse-sqrt
     warmup: 0.02

@@ -26,7 +26,7 @@ tasks:
         test: ud/UD_Spanish-GSD/es_gsd-ud-test.conllu
 
 encoders:
-  english: {language: en, objective: masked, layers: 3, width: 128, tokens: 8000000, negatives: 1024}
+  english: {language: en, objective: masked, layers: 3, width: 128, tokens: 8000000, negatives: 1024, precondition: false}
   bert:
     pretrained: google/bert_uncased_L-2_H-128_A-2
     revision: 30b0a37ccaaa32f332884b96992754e246e48c5f
@@ -34,7 +34,7 @@ encoders:
 
 embeddings:
   # The start of Artetxe et al. 2020. It has the most to learn, so it gets the largest budget.
-  random: {encoders: [english, bert], language: es, init: random, tokens: 3000000, negatives: 512}
+  random: {encoders: [english, bert], language: es, init: random, tokens: 3000000, negatives: 512, precondition: false}
   aligned: {encoders: [english, bert], language: es, init: aligned, tokens: 500000, negatives: 512}
   aligned-with-list:
     encoders: [english, bert]

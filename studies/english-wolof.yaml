@@ -23,10 +23,10 @@ tasks:
       wo: {test: ud/UD_Wolof-WTB/wo_wtb-ud-test.conllu}
 
 encoders:  # as in english-spanish.yaml, whose jobs this study reuses
-  english: {language: en, objective: masked, layers: 3, width: 128, tokens: 8000000, negatives: 1024}
+  english: {language: en, objective: masked, layers: 3, width: 128, tokens: 8000000, negatives: 1024, precondition: false}
 
 embeddings:
-  random: {encoders: [english], language: wo, init: random, tokens: 600000, negatives: 512}
+  random: {encoders: [english], language: wo, init: random, tokens: 600000, negatives: 512, precondition: false}
   aligned: {encoders: [english], language: wo, init: aligned, tokens: 300000, negatives: 512}
   aligned-with-list:
     encoders: [english]

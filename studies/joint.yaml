@@ -43,6 +43,7 @@ encoders:
     learning_rate: 0.01
     weight_decay: 0.4
     negatives: 256
+    precondition: false
     evaluations: 2
   static: {<<: *small, rows: static}  # cross-lingual word embeddings
   shared:  # one vocabulary for both languages
@@ -55,7 +56,7 @@ encoders:
   disjoint-usual-decay: {<<: [*joint, *small], vocabulary: disjoint, weight_decay: 0.01}
 
 embeddings:
-  random: &graft {encoders: french, language: es, init: random, tokens: 1500000, batch_tokens: 1024, negatives: 256, evaluations: 2}
+  random: &graft {encoders: french, language: es, init: random, tokens: 1500000, batch_tokens: 1024, negatives: 256, precondition: false, evaluations: 2}
   aligned: {<<: *graft, init: aligned, tokens: 500000}
   mapped: {encoders: static, language: es, init: mapped, tokens: 0}
 

@@ -24,6 +24,7 @@ encoders:
     tokens: 1000000
     batch_tokens: 1024
     negatives: 256
+    precondition: false
   transformer-flat: {<<: *small, language: flat}
   transformer-spanish: {<<: *small, language: spanish}
   transformer-random: {layers: 2, width: 64, tokens: 0}
@@ -43,6 +44,7 @@ embeddings:
     tokens: 1400000
     batch_tokens: 1024
     negatives: 256
+    precondition: false
   unfrozen: {<<: *ptb, encoders: [transformer-random, lstm-random], freeze: nothing}
 
 report:

@@ -41,7 +41,7 @@ tasks:
 
 encoders:  # 200,000 tokens of each language
   two:
-    <<: &small {objective: causal, layers: 2, batch_tokens: 1024, learning_rate: 0.02, negatives: 256, evaluations: 1}
+    <<: &small {objective: causal, layers: 2, batch_tokens: 1024, learning_rate: 0.02, negatives: 256, precondition: false, evaluations: 1}
     language: [en, fr]
     tokens: 400000
     temperature: &evenly 1000

@@ -44,6 +44,7 @@ encoders:
       learning_rate: 0.0009  # the peak of Noam's schedule at this width and warm-up
       batch_tokens: 3000  # 128 sentences
       negatives: 0
+      precondition: false
       dropout: 0.1
       clip: 0.25
   zipf: {<<: *published, language: zipf}

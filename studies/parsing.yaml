@@ -33,6 +33,7 @@ encoders:
     tokens: 1500000
     batch_tokens: 1024
     negatives: 256
+    precondition: false
   flat: {<<: *small, language: flat}
   nesting: {<<: *small, language: nesting}
   spanish: {<<: *small, language: spanish}

@@ -24,7 +24,7 @@ tasks:
 
 encoders:
   transformer: &small
-    {language: en, layers: 4, width: 64, max_length: 64, tokens: 1200000, batch_tokens: 1024, negatives: 256, evaluations: 1}
+    {language: en, layers: 4, width: 64, max_length: 64, tokens: 1200000, batch_tokens: 1024, negatives: 256, precondition: false, evaluations: 1}
   lstm: {<<: *small, architecture: lstm}
 
 probes:

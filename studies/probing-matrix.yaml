@@ -32,6 +32,7 @@ encoders:
       - &budget {tokens: 250000, batch_tokens: 1024, optimiser: muon, learning_rate: 0.005, dropout: 0, evaluations: 1}
       - *elmo
     negatives: 256
+    precondition: false
 
 # Supervised pretraining: the same architecture and budget, on labels alone.
 finetuning:

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from lexgraft.data.static_vectors import StaticVectors, unit
 from lexgraft.initialisers.neighbours import nearest, nearest_shared
 from lexgraft.initialisers.similarity import spelling_similarity
 from lexgraft.initialisers.spelling import shared_tokens
-from lexgraft.initialisers.static_vectors import StaticVectors, unit
 from lexgraft.initialisers.token_vectors import token_vectors
 from lexgraft.initialisers.word_lists import numbered_pairs, translations
 from lexgraft.initialisers.word_vectors import WordVectors

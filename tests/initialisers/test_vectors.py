@@ -13,12 +13,12 @@ from scipy.optimize import brentq
 
 from lexgraft.config.generators import Grammar
 from lexgraft.data.generators.grammar import GrammarLanguage, dictionary
+from lexgraft.data.samples import BREAK, sample_words
+from lexgraft.data.static_vectors import ppmi, static_vectors
 from lexgraft.initialisers.decipherment import decipher
 from lexgraft.initialisers.graft_check import wins
 from lexgraft.initialisers.mapping import csls, nearest_words, procrustes, self_learned
 from lexgraft.initialisers.mixtures import copies, laid_over, mixture, sparsemax
-from lexgraft.initialisers.samples import BREAK, sample_words
-from lexgraft.initialisers.static_vectors import ppmi, static_vectors
 from lexgraft.initialisers.word_vectors import WordVectors
 
 

@@ -70,6 +70,9 @@ class Architecture(Settings):
 class PretrainSettings(Architecture, LanguageModelling):
     optimiser: Literal["muon", "adamw"] = "muon"
     """`muon` updates the layers' weight matrices with Muon and all else with AdamW."""
+    precondition: bool = True
+    """Whether tokens with similar contexts [share their embeddings'
+    updates](training.md#preconditioning)."""
     keep: list[PositiveInt] = []
     """Token counts at which a checkpoint is kept, for probes to follow training."""
     forget_every: PositiveInt | None = None

@@ -91,3 +91,7 @@ class LanguageModelling(Training):
     """Train with a sampled softmax over each batch's targets and this many other tokens, or with 0
     the full softmax. By default a fifth of the vocabulary, [where that is
     faster](training.md#the-sampled-softmax)."""
+    precondition: bool | None = None
+    """Whether tokens with similar contexts [share their embeddings'
+    updates](training.md#preconditioning). By default they do where embeddings start at random,
+    except in a generative model."""

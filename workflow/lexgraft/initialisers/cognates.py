@@ -9,10 +9,10 @@ from tokenizers import AddedToken, Tokenizer
 
 from lexgraft.alignment.translations import Translations
 from lexgraft.alignment.words import is_unspaced
+from lexgraft.data.static_vectors import feature_rows, unit_rows
 from lexgraft.initialisers.extended_vocabulary import as_token
 from lexgraft.initialisers.l1_words import L1Words
 from lexgraft.initialisers.mixtures import Mixture, extended, one_hot, scaled, shares
-from lexgraft.initialisers.static_vectors import feature_rows, unit_rows
 from lexgraft.models.vocabulary import Vocabulary
 
 LEAST_SIMILARITY = 0.65

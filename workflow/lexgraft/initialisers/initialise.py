@@ -8,15 +8,15 @@ from lexgraft.alignment.translations import Translations
 from lexgraft.config.files import DataFile
 from lexgraft.config.initialisers import Initialiser
 from lexgraft.data.readers.dictionary import read_dictionary
+from lexgraft.data.samples import sample_ids
+from lexgraft.data.static_vectors import static_vectors
 from lexgraft.data.token_ids import read_counts
 from lexgraft.errors import UserError
 from lexgraft.initialisers.aligned import aligned
 from lexgraft.initialisers.mixtures import Mixture, Shape, copies, is_known, laid_over
 from lexgraft.initialisers.neighbours import FEWEST_OCCURRENCES, nearest, nearest_shared
 from lexgraft.initialisers.pieces import from_pieces
-from lexgraft.initialisers.samples import sample_ids
 from lexgraft.initialisers.spelling import shared_tokens
-from lexgraft.initialisers.static_vectors import static_vectors
 from lexgraft.initialisers.token_vectors import TokenVectors, set_static_rows, token_vectors
 from lexgraft.initialisers.word_lists import check_use, translations, turned_round
 from lexgraft.initialisers.word_vectors import WordVectors

@@ -5,9 +5,9 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
+from lexgraft.data.static_vectors import StaticVectors
 from lexgraft.initialisers.mapping import hubness
 from lexgraft.initialisers.mixtures import Mixture, Shape, mixture, sparsemax
-from lexgraft.initialisers.static_vectors import StaticVectors
 from lexgraft.initialisers.token_vectors import TokenVectors
 
 NEAREST = 10

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lexgraft.data.static_vectors import feature_rows, unit_rows
 from lexgraft.initialisers.spelling import plain
-from lexgraft.initialisers.static_vectors import feature_rows, unit_rows
 from lexgraft.initialisers.word_vectors import WordVectors
 
 SPELLING_WEIGHT = 0.4

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from scipy import sparse
 
+from lexgraft.data.static_vectors import unit
 from lexgraft.initialisers.similarity import shapes
-from lexgraft.initialisers.static_vectors import unit
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.models.lexicon import Lexicon
 from lexgraft.models.words import word_pieces

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
+from lexgraft.data.static_vectors import DIMENSIONS, MOST_FITTED, static_vectors, unit
 from lexgraft.errors import UserError
-from lexgraft.initialisers.static_vectors import DIMENSIONS, MOST_FITTED, static_vectors, unit
 
 OWN_GROUPS = 600
 CLUSTERS = 150

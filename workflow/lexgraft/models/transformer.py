@@ -79,7 +79,7 @@ class TransformerBody(Body):
         given = {"attention_mask": None if self.causal else mask}
         if position_ids is not None:
             given["position_ids"] = position_ids + position_offset(self.network)
-            given["attention_mask"] = _sentences_apart(position_ids, self.causal, embeds.dtype)
+            given["attention_mask"] = sentences_apart(position_ids, self.causal, embeds.dtype)
         if self.reads_types and types is not None:
             given["token_type_ids"] = types
         embeds = embeds if self.scale == 1 else embeds * self.scale
@@ -99,7 +99,7 @@ class PostNormBody(TransformerBody):
         return replace(family, last_norm=f"{family.layers}.{last}.final_layer_norm")
 
 
-def _sentences_apart(position_ids: Tensor, causal: bool, dtype: torch.dtype) -> Tensor:
+def sentences_apart(position_ids: Tensor, causal: bool, dtype: torch.dtype) -> Tensor:
     """What is added to the attention scores, so that a token sees its own sentence alone."""
     if torch.is_autocast_enabled(position_ids.device.type):
         dtype = torch.get_autocast_dtype(position_ids.device.type)

@@ -42,6 +42,10 @@ def run(work: Work) -> None:
     if settings.most_passes:
         tokens = min(settings.tokens, settings.most_passes * source.tokens_in_a_pass())
         settings = settings.model_copy(update={"tokens": tokens})
+    if settings.precondition is None:
+        # Steps that move many rows at once would undo a good start.
+        suits = settings.init == "random" and not settings.generates
+        settings = settings.model_copy(update={"precondition": suits})
     frozen = "encoder" in settings.freeze
     rate, writing = _usual_rate(work, settings, original), None
     if settings.generates and encoder.models_language:

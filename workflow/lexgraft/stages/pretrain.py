@@ -34,7 +34,7 @@ def run(work: Work, fix_rows: Callable[[Lexicon], None] | None = None) -> None:
     if fix_rows:
         fix_rows(sources[0].model.lexicon)
         sources[0].model.lexicon.rows.requires_grad_(False)
-    rate = 3e-3 * (128 / max(128, settings.width)) ** 0.5
+    rate = _usual_rate(settings)
     hook = _step_hook(work, settings, sources, device)
     train_language_model(
         work, device, sources, settings, rate, temperature=settings.temperature, after_step=hook
@@ -45,6 +45,15 @@ def run(work: Work, fix_rows: Callable[[Lexicon], None] | None = None) -> None:
             save_lexicon(source.model.lexicon, work.output / "lexicons" / str(source.language))
     if settings.keep:
         shutil.copytree(work.scratch / "checkpoints", work.output / "checkpoints")
+
+
+def _usual_rate(settings: PretrainJob) -> float:
+    """Masked batches have fewer targets, and so noisier gradients."""
+    faster = settings.precondition and (settings.objective, settings.optimiser) == (
+        "causal",
+        "muon",
+    )
+    return (4.5e-3 if faster else 3e-3) * float(128 / max(128, settings.width)) ** 0.5
 
 
 def _new_model(encoder: Encoder, vocabulary: Vocabulary) -> Model:

@@ -11,9 +11,9 @@ from torch import Tensor
 from lexgraft.config.files import DataFile
 from lexgraft.config.probes import StaticJob
 from lexgraft.data.readers.lines import read_lines
+from lexgraft.data.samples import sample_ids
+from lexgraft.data.static_vectors import static_vectors
 from lexgraft.errors import UserError
-from lexgraft.initialisers.samples import sample_ids
-from lexgraft.initialisers.static_vectors import static_vectors
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.models.words import word_pieces
 from lexgraft.probing.examples import read_tasks

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lexgraft.initialisers.samples import sample_words
+from lexgraft.data.samples import sample_words
 from lexgraft.initialisers.word_vectors import WordVectors
 from lexgraft.spec.work import Work
 

@@ -1,6 +1,7 @@
 """Language modelling, causal or masked: the objective of stages pretrain and embed."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -21,7 +22,8 @@ from lexgraft.training.cross_entropy import row_chunks, sampled_cross_entropy, s
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
-from lexgraft.training.optimiser import Progress
+from lexgraft.training.optimiser import Optimiser, Progress
+from lexgraft.training.preconditioning import Preconditioner, text_of, within
 
 # Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
 SMALLEST_CURVE_SAMPLE = 4000
@@ -136,12 +138,27 @@ def train_language_model(
 ) -> None:
     """Train, then record final scores in fp32 whatever the precision of training."""
     seed = derived_seed(work.seed, "batches")
-    streams = (
-        training_batches(s.corpus, s.model, settings.batch_tokens, settings.mask_rate, seed + index)
-        for index, s in enumerate(sources)
-    )
     sizes = [source.tokens_in_a_pass() for source in sources]
     shares = tempered(sizes, temperature)
+
+    def batches() -> Iterator[Batch]:
+        streams = (
+            training_batches(s.corpus, s.model, settings.batch_tokens, settings.mask_rate, seed + i)
+            for i, s in enumerate(sources)
+        )
+        return mixed(streams, shares, derived_seed(work.seed, "languages"))
+
+    hooks: list[Hook] = []
+    if settings.precondition and settings.tokens:
+        for model in dict.fromkeys(source.model for source in sources):
+            read = within(batches(), settings.tokens)
+            text = text_of((batch for batch in read if sources[batch.source].model is model), model)
+            hooks.append(Preconditioner(model, text, seed))
+
+    def run_hooks(progress: Progress, optimiser: Optimiser) -> None:
+        for hook in filter(None, [*hooks, after_step]):
+            hook(progress, optimiser)
+
     sample = int(CURVE_SHARE * settings.tokens / settings.evaluations / len(sources))
     sample = max(sample, SMALLEST_CURVE_SAMPLE)
     curves = [
@@ -162,13 +179,13 @@ def train_language_model(
         work,
         device,
         module,
-        mixed(streams, shares, derived_seed(work.seed, "languages")),
+        batches(),
         lambda batch: lm_loss(sources[batch.source].model, batch, negatives),
         settings,
         tokens=settings.tokens,
         rate=rate,
         evaluate=evaluate,
-        after_step=after_step,
+        after_step=run_hooks,
         # A sampled softmax has other shapes in every batch.
         compiles=compiling_pays(settings.tokens / len(sources)) and not negatives,
     )

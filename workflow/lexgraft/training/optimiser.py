@@ -66,6 +66,11 @@ def _product_of_steps(gram: Tensor) -> Tensor:
     return reduce(torch.bmm, factors)
 
 
+def matched_to_adamw(shape: torch.Size) -> float:
+    """The factor that gives an orthogonal matrix the usual size of AdamW's steps."""
+    return float(0.2 * max(shape) ** 0.5)
+
+
 class Muon(torch.optim.Optimizer):
     """`torch.optim.Muon` with `match_rms_adamw`, but on all matrices of one shape at once, and in
     fp32 where bf16 would be emulated."""
@@ -90,7 +95,7 @@ class Muon(torch.optim.Optimizer):
             ahead = torch.stack(torch._foreach_lerp(gradients, momenta, MOMENTUM))
             updates = orthogonalise(ahead.to(self.dtype)).to(ahead.dtype).unbind()
             torch._foreach_mul_(weights, 1 - group["lr"] * group["weight_decay"])
-            torch._foreach_add_(weights, updates, alpha=-group["lr"] * 0.2 * max(shape) ** 0.5)
+            torch._foreach_add_(weights, updates, alpha=-group["lr"] * matched_to_adamw(shape))
 
 
 def _body_matrices(module: nn.Module) -> Iterable[Tensor]:
@@ -111,6 +116,8 @@ class Optimiser:
     ) -> None:
         """`factors` are LoRA's, which train at `factor_rate` times the rate."""
         self.settings = settings
+        self.rate = 0.0
+        """Of the latest step."""
         self.weights = {name: w for name, w in module.named_parameters() if w.requires_grad}
         for_muon = set(_body_matrices(module)) if settings.optimiser == "muon" else set()
         for_muon -= set(factors)
@@ -138,6 +145,7 @@ class Optimiser:
 
     def step(self, rate: float, weight: float = 1) -> None:
         """`weight` is a factor in the loss, which a fixed threshold for clipping would undo."""
+        self.rate = rate
         for table in self.weights.values():
             if table.grad is not None and hasattr(table, HELD_ROWS):
                 table.grad.index_fill_(0, getattr(table, HELD_ROWS), 0)
@@ -147,6 +155,11 @@ class Optimiser:
                 group["lr"] = rate * group.get("scale", 1)
             part.step()
             part.zero_grad()
+
+    def momentum(self, weight: Tensor) -> Tensor | None:
+        """AdamW's running mean of a weight's gradients, once it has had one."""
+        mean: Tensor | None = self.parts[0].state.get(weight, {}).get("exp_avg")
+        return mean
 
     def forget(self, weight: Tensor) -> None:
         for part in self.parts:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from lexgraft.initialisers.samples import BREAK
+from lexgraft.data.samples import BREAK
 
 DIMENSIONS = 200
 MOST_VECTORS = 60_000
