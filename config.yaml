@@ -20,17 +20,17 @@ tasks:
       beta: {generated: {test: 500}}  # beta has no training labels
 
 encoders:  # stage pretrain
-  nested: {language: nesting, objective: causal, layers: 2, width: 64, tokens: 400000, batch_tokens: 1024}
-  unstructured: {language: uniform, objective: causal, layers: 2, width: 64, tokens: 400000, batch_tokens: 1024}
-  sister: {language: alpha, objective: masked, layers: 2, width: 64, tokens: 600000, batch_tokens: 1024}
+  nested: {language: nesting, objective: causal, layers: 2, width: 64, tokens: 250000, batch_tokens: 1024}
+  unstructured: {language: uniform, objective: causal, layers: 2, width: 64, tokens: 250000, batch_tokens: 1024}
+  sister: {language: alpha, objective: masked, layers: 2, width: 64, tokens: 400000, batch_tokens: 1024}
 
 embeddings:  # stage embed: a new lexicon on a frozen encoder
-  relearned: {encoders: [nested, unstructured], language: beta, init: random, tokens: 250000, batch_tokens: 1024}
-  grafted: {encoders: [sister], language: beta, init: overlap, tokens: 400000, batch_tokens: 1024}
+  relearned: {encoders: [nested, unstructured], language: beta, init: random, tokens: 120000, batch_tokens: 1024}
+  grafted: {encoders: [sister], language: beta, init: overlap, tokens: 250000, batch_tokens: 1024}
 
 finetuning:  # stage finetune; the swap of `grafted` into `tagger` follows by itself
   tagger: {encoders: [sister], task: pos, tokens: 100000}
 
 probes:  # stage probe
   layers: {models: [sister], tasks: [pos]}
-  context: {type: context, models: [nested, unstructured], tokens: 200000}
+  context: {type: context, models: [nested, unstructured], tokens: 120000}

@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.feature_inputs import read_sources, source_code, write_inputs
 from benchmarks.measuring import CHECKOUT, LEXGRAFT, SNAKEMAKE, Row, row, run_ours, seconds_of
 
-BUILT_IN_GOAL_SECONDS = 240
+BUILT_IN_GOAL_SECONDS = 120
 STARTS, STARTS_WITH_LIST = ("random", "overlap", "focus", "aligned"), ("dictionary", "wechsel")
 UNTIMED = "reader"
 PREDICTED = {"tags": "lines", "trees": "lines", "pairs": "pairs", "answers": "questions"}

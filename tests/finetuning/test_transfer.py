@@ -83,7 +83,7 @@ def test_the_adversary_narrows_the_gap_and_spares_the_task(lab):
     """A classifier can also be fooled by a gap that swings, so its accuracy is not enough."""
     watching, fighting = (
         [
-            lab({"seeds": [seed]}, adversary={"languages": "b"} | weight, gap="same", tokens=16_000)
+            lab({"seeds": [seed]}, adversary={"languages": "b"} | weight, gap="same", tokens=32_000)
             for seed in (0, 1, 2)
         ]
         for weight in ({"weight": 0}, {})
