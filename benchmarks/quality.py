@@ -21,7 +21,7 @@ from lexgraft.config.encoders import PretrainSettings
 
 STAGES, OBJECTIVES = ("pretrain", "embed"), ("causal", "masked")
 PEER_TOKENS = 10_000_000
-PEER_RATES = (2e-3, 3e-3, 4e-3, 8e-3)
+PEER_RATES = (1e-3, 2e-3, 3e-3, 4e-3, 8e-3, 16e-3)
 OUR_SHARES = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.4)
 # The frozen encoder's pretraining, as a share of the peer's budget.
 ENCODER_SHARE = 0.3

@@ -63,6 +63,11 @@ def test_a_row_moves_with_those_that_share_its_contexts_unless_it_is_held(make_m
     moved = (table - before)[:, 0]
     assert moved[11] < -2 * abs(moved[20])
     assert moved[12] == 0
+    # As when another language is drawn.
+    before = table.detach().clone()
+    optimiser.step(0.01)
+    precondition(Progress(step=8), optimiser)
+    assert table.equal(before)
 
 
 def _losses(folder, language, tokens):

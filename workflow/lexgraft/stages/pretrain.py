@@ -48,11 +48,9 @@ def run(work: Work, fix_rows: Callable[[Lexicon], None] | None = None) -> None:
 
 
 def _usual_rate(settings: PretrainJob) -> float:
-    """Masked batches have fewer targets, and so noisier gradients."""
-    faster = settings.precondition and (settings.objective, settings.optimiser) == (
-        "causal",
-        "muon",
-    )
+    """Preconditioning allows a higher one, but not with a masked batch's few targets."""
+    preconditioned = settings.precondition and settings.rows == "learned"
+    faster = preconditioned and settings.objective == "causal" and settings.optimiser == "muon"
     return (4.5e-3 if faster else 3e-3) * float(128 / max(128, settings.width)) ** 0.5
 
 

@@ -23,7 +23,7 @@ from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
 from lexgraft.training.optimiser import Optimiser, Progress
-from lexgraft.training.preconditioning import Preconditioner, text_of, within
+from lexgraft.training.preconditioning import Preconditioner, text_of, trained_tables, within
 
 # Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
 SMALLEST_CURVE_SAMPLE = 4000
@@ -150,7 +150,7 @@ def train_language_model(
 
     hooks: list[Hook] = []
     if settings.precondition and settings.tokens:
-        for model in dict.fromkeys(source.model for source in sources):
+        for model in filter(trained_tables, dict.fromkeys(source.model for source in sources)):
             read = within(batches(), settings.tokens)
             text = text_of((batch for batch in read if sources[batch.source].model is model), model)
             hooks.append(Preconditioner(model, text, seed))

@@ -117,7 +117,8 @@ class Optimiser:
         """`factors` are LoRA's, which train at `factor_rate` times the rate."""
         self.settings = settings
         self.rate = 0.0
-        """Of the latest step."""
+        self.updated: set[Tensor] = set()
+        """The weights that had a gradient in the latest step, whose rate was `rate`."""
         self.weights = {name: w for name, w in module.named_parameters() if w.requires_grad}
         for_muon = set(_body_matrices(module)) if settings.optimiser == "muon" else set()
         for_muon -= set(factors)
@@ -146,6 +147,7 @@ class Optimiser:
     def step(self, rate: float, weight: float = 1) -> None:
         """`weight` is a factor in the loss, which a fixed threshold for clipping would undo."""
         self.rate = rate
+        self.updated = {one for one in self.weights.values() if one.grad is not None}
         for table in self.weights.values():
             if table.grad is not None and hasattr(table, HELD_ROWS):
                 table.grad.index_fill_(0, getattr(table, HELD_ROWS), 0)
@@ -156,9 +158,9 @@ class Optimiser:
             part.step()
             part.zero_grad()
 
-    def momentum(self, weight: Tensor) -> Tensor | None:
-        """AdamW's running mean of a weight's gradients, once it has had one."""
-        mean: Tensor | None = self.parts[0].state.get(weight, {}).get("exp_avg")
+    def momentum(self, weight: Tensor) -> Tensor:
+        """AdamW's running mean of a weight's gradients."""
+        mean: Tensor = self.parts[0].state[weight]["exp_avg"]
         return mean
 
     def forget(self, weight: Tensor) -> None:

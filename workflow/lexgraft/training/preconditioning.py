@@ -59,13 +59,17 @@ def text_of(batches: Iterable[Batch], model: Model) -> np.ndarray:
     return text[(text != BREAK) | (np.roll(text, 1) != BREAK)]
 
 
+def trained_tables(model: Model) -> list[Tensor]:
+    tables = (model.lexicon.rows, model.lexicon.output_rows)
+    return [table for table in tables if table is not None and table.requires_grad]
+
+
 class Preconditioner:
     """A hook for after each step. It keeps no state, so a resumed run needs none of it."""
 
     def __init__(self, model: Model, text: np.ndarray, seed: int) -> None:
         lexicon = model.lexicon
-        tables = (lexicon.rows, lexicon.output_rows)
-        self.tables = [table for table in tables if table is not None and table.requires_grad]
+        self.tables = trained_tables(model)
         found = static_vectors(text, len(lexicon.rows), np.random.default_rng(seed))
         vectors = torch.zeros(len(lexicon.rows), found.vectors.shape[1])
         vectors[found.tokens] = torch.from_numpy(found.vectors).float()
@@ -79,10 +83,11 @@ class Preconditioner:
             return
         shared_rate = optimiser.rate * SHARED_RATE / (1 + progress.step / FAST_STEPS) ** 0.5
         for table in self.tables:
-            if (momentum := optimiser.momentum(table)) is not None:
+            # Another language's batch leaves this table's momentum as it was.
+            if table in optimiser.updated:
                 self.features = self.features.to(table.device)
                 rate = shared_rate * getattr(table, RATE_SCALE) / OWN_RATE
-                step = shared_step(self.features, momentum)
+                step = shared_step(self.features, optimiser.momentum(table))
                 if hasattr(table, HELD_ROWS):
                     step.index_fill_(0, getattr(table, HELD_ROWS), 0)
                 table.sub_(step, alpha=rate * STEPS_BETWEEN_UPDATES)
