@@ -34,7 +34,7 @@ OUR_SHARES = (0.7, 1, 1.4, 2, 3)
 def compare(data: Path, folder: Path) -> Iterator[Row]:
     """Loading, saving and scoring count. The peer has no embedding noise, so ours is turned off."""
 
-    def config(tokens: int) -> dict[str, Any]:
+    def config(tokens: int, **given: float) -> dict[str, Any]:
         splits = {split: TREEBANK.format(split) for split in ("train", "dev")}
         tuning = {"tokens": tokens, "batch_tokens": BATCH_TOKENS, "evaluations": 1, "noise": 0}
         return {
@@ -42,7 +42,7 @@ def compare(data: Path, folder: Path) -> Iterator[Row]:
             "sources": ["ud"],
             "tasks": {"pos": {"type": "tagging", "data": {"en": splits}}},
             "encoders": {"body": {"pretrained": MODEL, "language": "en"}},
-            "finetuning": {"tagger": {"encoders": ["body"], "task": "pos", **tuning}},
+            "finetuning": {"tagger": {"encoders": ["body"], "task": "pos", **tuning, **given}},
         }
 
     task = run_ours(config(1), folder).artifact("corpus", "task_data")
@@ -53,14 +53,16 @@ def compare(data: Path, folder: Path) -> Iterator[Row]:
         print(f"The peer's accuracy, and seconds to train and score, at {rate}: {runs[rate]}")
     rate = max(runs, key=lambda rate: runs[rate][0])
     target, training, scoring = runs[rate]
-    for budget in (int(TOKENS * share) for share in OUR_SHARES):
-        seconds, study = timed_study(config(budget), folder)
-        if (score := final(study, "finetune", "accuracy", "dev")) >= target:
-            break
-    else:
-        raise RuntimeError(f"No budget of ours reached the peer's accuracy of {target:.3f}.")
-    case = f"{score:.4f} after {budget:,}, {target:.4f} after {TOKENS:,} at {rate}"
-    yield row("finetune-to-quality", peer.name, case, "CPU seconds", seconds, training + scoring)
+    for name, given in {"our default rate": {}, "the same rate": {"learning_rate": rate}}.items():
+        for budget in (int(TOKENS * share) for share in OUR_SHARES):
+            seconds, study = timed_study(config(budget, **given), folder)
+            if (score := final(study, "finetune", "accuracy", "dev")) >= target:
+                break
+        else:
+            raise RuntimeError(f"No budget of ours reached the peer's accuracy of {target:.3f}.")
+        case = f"{name}: {score:.4f} after {budget:,}, {target:.4f} after {TOKENS:,} at {rate}"
+        theirs = training + scoring
+        yield row("finetune-to-quality", peer.name, case, "CPU seconds", seconds, theirs)
     ours = alone(on_one_core, _our_scoring, study.artifact("finetune"), dev)
     yield row("swap", peer.name, "sorted by length", "CPU seconds", ours, scoring)
 
