@@ -26,7 +26,7 @@ from lexgraft.models.model import Model
 from lexgraft.models.transformer import attention_kernel, sentences_apart
 from lexgraft.models.vocabulary import Vocabulary
 from lexgraft.spec.tokenizers import SPECIAL_IDS
-from lexgraft.training.batching import Batch
+from lexgraft.training.batching import Batch, within
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 
 
@@ -60,11 +60,8 @@ def seconds_and_dev_loss(
         _copy_weights(load_model(start), model)
     encoder = new_encoder(settings)
     reader = Model(encoder, Lexicon(Vocabulary.of_corpus(corpus), encoder))
-    batches, tokens = [], 0
-    for batch in training_batches(corpus, reader, settings.batch_tokens, settings.mask_rate, 0):
-        batches.append(batch)
-        if (tokens := tokens + batch.tokens) >= settings.tokens:
-            break
+    stream = training_batches(corpus, reader, settings.batch_tokens, settings.mask_rate, 0)
+    batches = [*within(stream, settings.tokens)]
 
     def collate(one: list[Batch]) -> dict[str, Tensor]:
         return _inputs(one[0], encoder.body.causal)

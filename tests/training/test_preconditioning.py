@@ -7,10 +7,11 @@ import torch
 
 from lexgraft.config.training import Training
 from lexgraft.data.samples import BREAK
+from lexgraft.training.batching import within
 from lexgraft.training.device import Device
 from lexgraft.training.lm_data import Sentences, causal_examples, masked_examples, packed
 from lexgraft.training.optimiser import HELD_ROWS, Optimiser, Progress
-from lexgraft.training.preconditioning import Preconditioner, shared_step, text_of, within
+from lexgraft.training.preconditioning import Preconditioner, shared_step, text_of
 from running import run_study
 
 CPU = Device(torch.device("cpu"), bf16=False)

@@ -140,6 +140,13 @@ class Examples:
             yield from self.batches(budget, rng)
 
 
+def within(batches: Iterator[Batch], budget: int) -> Iterator[Batch]:
+    """The batches that training on so many tokens reads."""
+    while budget > 0:
+        yield (batch := next(batches))
+        budget -= batch.tokens
+
+
 def mixed(streams: Iterable[Iterator[Batch]], shares: np.ndarray, seed: int) -> Iterator[Batch]:
     """Each batch comes from one stream, drawn by its share."""
     sources = list(streams)

@@ -16,14 +16,19 @@ from lexgraft.config.training import LanguageModelling, Training
 from lexgraft.data.token_ids import read_counts
 from lexgraft.models.model import Model
 from lexgraft.spec.work import Work, read_facts
-from lexgraft.training.batching import IGNORE, Batch, Examples, mixed, tempered
+from lexgraft.training.batching import IGNORE, Batch, Examples, mixed, tempered, within
 from lexgraft.training.compiled import compiling_pays
 from lexgraft.training.cross_entropy import row_chunks, sampled_cross_entropy, summed_cross_entropy
 from lexgraft.training.device import Device, derived_seed
 from lexgraft.training.lm_data import read_split, scoring_examples, training_batches
 from lexgraft.training.loop import Hook, ran_out_of_patience, train
 from lexgraft.training.optimiser import Optimiser, Progress
-from lexgraft.training.preconditioning import Preconditioner, text_of, trained_tables, within
+from lexgraft.training.preconditioning import (
+    MOST_COUNTED_TOKENS,
+    Preconditioner,
+    text_of,
+    trained_tables,
+)
 
 # Curves are drawn from a fixed sample of dev, so that they cost a few percent of the training.
 SMALLEST_CURVE_SAMPLE = 4000
@@ -151,7 +156,8 @@ def train_language_model(
     hooks: list[Hook] = []
     if settings.precondition and settings.tokens:
         for model in filter(trained_tables, dict.fromkeys(source.model for source in sources)):
-            read = within(batches(), settings.tokens)
+            # Only what training reads is counted, so that `tokens` stays the amount of text seen.
+            read = within(batches(), min(settings.tokens, MOST_COUNTED_TOKENS))
             text = text_of((batch for batch in read if sources[batch.source].model is model), model)
             hooks.append(Preconditioner(model, text, seed))
 

@@ -6,7 +6,7 @@ Muon's steps for a linear map from count-based vectors to embeddings. The map is
 model and its loss stay as they are.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 import torch
@@ -35,14 +35,6 @@ SHARED_RATE, OWN_RATE = 4.0, 2 / 3
 FAST_STEPS = 100
 # The weight of a feature that all tokens have, beside vectors of length 1.
 INTERCEPT = 0.3
-
-
-def within(batches: Iterator[Batch], budget: int) -> Iterator[Batch]:
-    """Only what training reads is counted, so that `tokens` stays the amount of text seen."""
-    left = min(budget, MOST_COUNTED_TOKENS)
-    while left > 0:
-        yield (batch := next(batches))
-        left -= batch.tokens
 
 
 def text_of(batches: Iterable[Batch], model: Model) -> np.ndarray:
